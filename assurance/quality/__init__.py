@@ -1,0 +1,1 @@
+"""Decision quality for agents that spend money."""

@@ -1,0 +1,3 @@
+from countersign.main import main
+
+main()
