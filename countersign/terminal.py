@@ -1,0 +1,69 @@
+"""The options, progress and output that the engine's commands share."""
+
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from datetime import UTC, date, datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from assurance.case import Case
+
+if TYPE_CHECKING:
+    from assurance.bundle import Bundle
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+
+
+def _iso_date(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a date. Write it as YYYY-MM-DD.") from None
+
+
+Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="A folder, a zip or loose files.")]
+FormatOption = Annotated[Format, typer.Option("--format", help="Text for people, JSON for scripts.")]
+AsOf = Annotated[
+    date | None,
+    typer.Option("--as-of", parser=_iso_date, metavar="DATE", help="The date to judge on.", show_default="today, UTC"),
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Try another assumption: allocation.human_hourly_cost_usd=75."),
+]
+
+
+def today() -> date:
+    return datetime.now(UTC).date()
+
+
+def working(message: str) -> AbstractContextManager[object]:
+    """Show a spinner on standard error, when a person is watching it."""
+    if not sys.stderr.isatty():
+        return nullcontext()
+    from rich.console import Console
+
+    return Console(stderr=True).status(message)
+
+
+def read_bundle(paths: list[Path], settings: list[str] | None = None) -> "Bundle":
+    from assurance import load_bundle
+
+    with working("Reading the evidence"):
+        bundle = load_bundle(*paths)
+    if not settings:
+        return bundle
+    from assurance.overrides import override
+
+    return override(bundle, settings)
+
+
+def print_case(case: Case, output: Format) -> None:
+    print(case.model_dump_json(indent=2))
