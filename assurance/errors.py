@@ -1,7 +1,10 @@
 """How the engine refuses input."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+
+MAX_PROBLEMS = 100
 
 
 @dataclass(frozen=True)
@@ -12,6 +15,8 @@ class Problem:
     file: str | None = None
     row: int | None = None  # As a spreadsheet or an editor numbers it.
     column: str | None = None  # A table's header, or the path to a document's key.
+    code: str = "invalid"  # Stable, so that a form or a script can act on it.
+    headers: tuple[str, ...] = ()  # The table's headers, where mapping one of them would mend the fault.
 
     @property
     def place(self) -> str:
@@ -31,3 +36,34 @@ class Refusal(Exception):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
+
+
+class Problems:
+    """Gathers the problems of several steps, to refuse them together."""
+
+    def __init__(self) -> None:
+        self.found: list[Problem] = []
+
+    def add(self, *problems: Problem) -> None:
+        self.found.extend(problems)
+
+    @contextmanager
+    def gathered(self) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            self.add(*refusal.problems)
+
+    def refuse_any(self) -> None:
+        shown, hidden = self.found[:MAX_PROBLEMS], len(self.found) - MAX_PROBLEMS
+        if hidden > 0:
+            shown.append(Problem(f"There are {hidden:,} more problems. Fix these and try again.", code="more_problems"))
+        if shown:
+            raise Refusal(shown)
+
+
+def quoted(value: object, longest: int = 60) -> str:
+    """A user's value as a message shows it: short, on one line, and with no control character to steer a terminal."""
+    text = str(value)
+    shown = "".join(character if character.isprintable() else " " for character in text[:longest])
+    return f"`{shown}{'…' if len(text) > longest else ''}`"
