@@ -1,0 +1,14 @@
+"""The checks with which every service begins."""
+
+from portal.accounts.models import Role, Team, User
+from portal.refusals import Forbidden
+
+
+def require_role(user: User, team: Team | int | None, *roles: Role) -> set[Role]:
+    """Those of these roles (or of any) that the person holds in the team today. None means across all teams."""
+    held = user.roles_in(team) & set(roles or Role)
+    if not held:
+        wanted = " or ".join(role.label.lower() for role in roles) or "member"
+        scope = "for all teams" if team is None else "in this team"
+        raise Forbidden("role_required", f"This needs the role of {wanted} {scope}. An administrator can grant it.")
+    return held

@@ -1,0 +1,94 @@
+from typing import ClassVar, Self
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+
+class Role(models.TextChoices):
+    ENGINEER = "engineer", "Engineer"
+    ENGINEERING = "engineering", "Engineering reviewer"
+    FINANCE = "finance", "Finance reviewer"
+    RISK = "risk", "Risk reviewer"
+    CHAIR = "chair", "Board chair"
+    AUDITOR = "auditor", "Auditor"
+    VIEWER = "viewer", "Viewer"
+
+
+SIGNING_ROLES = (Role.ENGINEERING, Role.FINANCE, Role.RISK)
+UPLOADING_ROLES = (Role.ENGINEER, Role.ENGINEERING)
+
+
+class UserManager(BaseUserManager["User"]):
+    def holding(self, team: "Team | int | None", *roles: Role) -> "models.QuerySet[User]":
+        """The active people who hold one of these roles (or any role) in this team today."""
+        return self.filter(Exists(Grant.objects.current(*roles).covering(team).filter(user=OuterRef("pk"))))
+
+
+class User(AbstractBaseUser):
+    email = models.EmailField(unique=True)
+    name = models.CharField(max_length=200)
+    is_active = models.BooleanField(default=True)
+    is_administrator = models.BooleanField(default=False)
+    may_combine_roles = models.BooleanField("may sign in two roles", default=False)
+
+    objects: ClassVar[UserManager] = UserManager()
+
+    USERNAME_FIELD = "email"
+    REQUIRED_FIELDS = ["name"]
+
+    class Meta:
+        ordering = ["name", "pk"]
+
+    def __str__(self) -> str:
+        return self.name or self.email
+
+    def roles_in(self, team: "Team | int | None") -> set[Role]:
+        """The roles held today in this team or, given None, across all teams."""
+        return {Role(role) for role in self.grants.current().covering(team).values_list("role", flat=True)}
+
+
+class TeamQuerySet(models.QuerySet["Team"]):
+    def visible_to(self, user: User, *roles: Role) -> Self:
+        """The teams in which this person holds one of these roles (or any role) today."""
+        grants = Grant.objects.current(*roles).filter(user=user)
+        return self.filter(Exists(grants.filter(Q(team=None) | Q(team=OuterRef("pk")))))
+
+
+class Team(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    slug = models.SlugField(max_length=100, unique=True)
+
+    objects = TeamQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class GrantQuerySet(models.QuerySet["Grant"]):
+    def current(self, *roles: Role) -> Self:
+        today = timezone.localdate()
+        grants = self.filter(user__is_active=True).exclude(starts_on__gt=today).exclude(ends_on__lt=today)
+        return grants.filter(role__in=roles) if roles else grants
+
+    def covering(self, team: Team | int | None) -> Self:
+        return self.filter(Q(team=None) | Q(team=team))
+
+
+class Grant(models.Model):
+    """A role in one team or, with no team, in all. Dates make it cover for leave."""
+
+    user = models.ForeignKey(User, models.PROTECT, related_name="grants")
+    role = models.CharField(max_length=20, choices=Role)
+    team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="grants")
+    starts_on = models.DateField(null=True, blank=True)
+    ends_on = models.DateField(null=True, blank=True)
+
+    objects = GrantQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"{self.get_role_display()} in {self.team or 'all teams'}"

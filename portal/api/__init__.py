@@ -1,0 +1,1 @@
+"""What every API endpoint shares. Each app keeps its endpoints in its own api module."""

@@ -1,0 +1,1 @@
+"""Versioned assumptions, and their approval."""

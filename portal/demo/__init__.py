@@ -1,0 +1,1 @@
+"""The demo organisation. Its people and evidence are invented."""

@@ -1,0 +1,1 @@
+"""The sealed PDF and its verification."""

@@ -1,0 +1,17 @@
+from django.db import models
+
+
+class Blob(models.Model):
+    """A stored file. Its hash is its name, so it cannot change."""
+
+    sha256 = models.CharField(max_length=64, primary_key=True)
+    size = models.PositiveBigIntegerField()
+    stored_at = models.DateTimeField(auto_now_add=True)
+    removed_at = models.DateTimeField(null=True, blank=True)  # By retention; the hash remains.
+
+    def __str__(self) -> str:
+        return self.sha256
+
+    @property
+    def key(self) -> str:
+        return f"{self.sha256[:2]}/{self.sha256}"

@@ -1,0 +1,1 @@
+"""The portfolio's cost and value."""

@@ -1,0 +1,1 @@
+"""Background work: a row first, a message second."""

@@ -1,0 +1,1 @@
+"""Telling people: inbox, e-mail, webhooks and calendar."""

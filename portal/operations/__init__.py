@@ -1,0 +1,1 @@
+"""Running a deployment: health, metrics, backup and integrity."""

@@ -1,0 +1,1 @@
+"""Decision quality in the portal."""

@@ -1,0 +1,1 @@
+"""Threads, signatures, approvals and their standing."""

@@ -1,0 +1,129 @@
+import secrets
+from datetime import datetime, timedelta
+from typing import Any, Self
+
+from django.db import models
+from django.db.models import Case, Exists, F, OuterRef, Q, Value, When
+from django.utils import timezone
+
+from portal.accounts.models import Team, User
+from portal.reviews.models.review import Decision
+from portal.workloads.models import Version, Workload
+
+EXPIRING_WITHIN = timedelta(days=30)
+
+
+class Standing(models.TextChoices):
+    NONE = "none", "Not approved"
+    VALID = "valid", "Valid"
+    EXPIRING = "expiring", "Expiring"
+    EXPIRED = "expired", "Expired"
+    SUSPENDED = "suspended", "Suspended"
+    REVOKED = "revoked", "Revoked"
+
+
+def standing_annotations(at: datetime, path: str = "") -> dict[str, Any]:
+    """`standing` and `standing_decision` of the approval at `path`.
+
+    Derived on read, so a stopped scheduler cannot keep an approval alive.
+    """
+
+    def has(**lookups: Any) -> Q:
+        return Q(**{f"{path}{lookup}": value for lookup, value in lookups.items()})
+
+    day = timezone.localdate(at)
+    suspended = Exists(Suspension.objects.in_effect(at).filter(approval=OuterRef(f"{path}id")))
+    return {
+        "standing": Case(
+            When(has(id__isnull=True), then=Value(Standing.NONE)),
+            When(has(revoked_at__lte=at), then=Value(Standing.REVOKED)),
+            When(has(expires_on__lt=day), then=Value(Standing.EXPIRED)),
+            When(suspended, then=Value(Standing.SUSPENDED)),
+            When(has(expires_on__lte=day + EXPIRING_WITHIN), then=Value(Standing.EXPIRING)),
+            default=Value(Standing.VALID),
+            output_field=models.CharField(),
+        ),
+        "standing_decision": Case(
+            When(has(exception_ends_on__lt=day), then=Value(Decision.ASSIST)),
+            default=F(f"{path}decision"),
+            output_field=models.CharField(),
+        ),
+    }
+
+
+class ApprovalQuerySet(models.QuerySet["Approval"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(workload__team__in=Team.objects.visible_to(user))
+
+    def current(self) -> Self:
+        """Each workload's last approval, whatever its standing."""
+        return self.filter(replaced_at=None)
+
+    def with_standing(self, at: datetime | None = None) -> Self:
+        return self.annotate(**standing_annotations(at or timezone.now()))
+
+
+def new_code() -> str:
+    return secrets.token_hex(16)
+
+
+class Approval(models.Model):
+    workload = models.ForeignKey(Workload, models.PROTECT, related_name="approvals")
+    version = models.OneToOneField(Version, models.PROTECT, related_name="approval")
+    code = models.CharField(max_length=32, unique=True, default=new_code)  # Unguessable: it opens the public page.
+    decision = models.CharField(max_length=6, choices=Decision)
+    covered_models = models.JSONField(default=list)
+    approved_at = models.DateTimeField()
+    expires_on = models.DateField(null=True)  # The last valid day. A STOP has none.
+    exception_ends_on = models.DateField(null=True)
+    replaced_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+    revoked_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    revocation_reason = models.TextField(blank=True)
+
+    objects = ApprovalQuerySet.as_manager()
+
+    # Set by `with_standing`. The decision falls to ASSIST when an exception runs out.
+    standing: str
+    standing_decision: str
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["workload"], condition=Q(replaced_at=None), name="one_current_approval")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.decision} on {self.version}"
+
+
+class SuspensionQuerySet(models.QuerySet["Suspension"]):
+    def in_effect(self, at: datetime | None = None) -> Self:
+        at = at or timezone.now()
+        return self.filter(Q(lifted_at=None) | Q(lifted_at__gt=at), started_at__lte=at)
+
+
+class Suspension(models.Model):
+    class Cause(models.TextChoices):
+        FAILED_GATE = "failed_gate", "A gate now fails"
+        NEW_MODEL = "new_model", "A model that was not approved"
+        DECLARED_CHANGE = "declared_change", "The agent was changed"
+        RECALL = "recall", "An attestation was withdrawn"
+        RISK = "risk", "Suspended by risk"
+
+    approval = models.ForeignKey(Approval, models.PROTECT, related_name="suspensions")
+    cause = models.CharField(max_length=20, choices=Cause)
+    reason = models.TextField()
+    started_at = models.DateTimeField(auto_now_add=True)
+    started_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    lifted_at = models.DateTimeField(null=True)
+    lifted_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    lift_reason = models.TextField(blank=True)
+
+    objects = SuspensionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.reason

@@ -1,0 +1,166 @@
+import hashlib
+from typing import Any, Self
+
+import rfc8785
+from django.db import models
+from django.utils import timezone
+
+from portal.accounts.models import SIGNING_ROLES, Role, Team, User
+from portal.workloads.models import Version
+
+
+class Decision(models.TextChoices):
+    SCALE = "SCALE", "SCALE"
+    ASSIST = "ASSIST", "ASSIST"
+    STOP = "STOP", "STOP"
+
+
+class ReviewQuerySet(models.QuerySet["Review"]):
+    def visible_to(self, user: User, *roles: Role) -> Self:
+        return self.filter(version__workload__team__in=Team.objects.visible_to(user, *roles))
+
+    def in_progress(self) -> Self:
+        return self.filter(state__in=Review.IN_PROGRESS)
+
+
+class Review(models.Model):
+    """What people make of one version, and the terms that they are asked to sign."""
+
+    class State(models.TextChoices):
+        OPEN = "open", "Open"
+        CHANGES_REQUESTED = "changes_requested", "Changes requested"
+        APPROVED = "approved", "Approved"
+        REJECTED = "rejected", "Rejected"
+        SUPERSEDED = "superseded", "Superseded"
+
+    IN_PROGRESS = (State.OPEN, State.CHANGES_REQUESTED)
+
+    version = models.OneToOneField(Version, models.PROTECT, primary_key=True, related_name="review")
+    state = models.CharField(max_length=20, choices=State, default=State.OPEN, db_index=True)
+    due_on = models.DateField()
+    closed_at = models.DateTimeField(null=True)
+    rejected_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    rejection_reason = models.TextField(blank=True)
+
+    decision = models.CharField(max_length=6, choices=Decision, blank=True)  # Blank until it is proposed.
+    population = models.TextField(blank=True)
+    monthly_volume_ceiling = models.PositiveIntegerField(null=True)
+    oversight = models.TextField(blank=True)
+    exception_gates = models.JSONField(default=list)
+    exception_reason = models.TextField(blank=True)
+    exception_control = models.TextField(blank=True)
+    exception_ends_on = models.DateField(null=True)
+    proposed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    objects = ReviewQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Review of {self.version}"
+
+    @property
+    def is_in_progress(self) -> bool:
+        return self.state in self.IN_PROGRESS
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.is_in_progress and self.due_on < timezone.localdate()
+
+    def missing_roles(self) -> list[Role]:
+        signed = set(self.signatures.standing().values_list("role", flat=True))
+        return [role for role in SIGNING_ROLES if role not in signed]
+
+    def terms(self) -> dict[str, Any]:
+        """Everything that a signature agrees to besides the case, as JSON values."""
+        return {
+            "decision": self.decision,
+            "population": self.population,
+            "monthly_volume_ceiling": self.monthly_volume_ceiling,
+            "oversight": self.oversight,
+            "exception_gates": self.exception_gates,
+            "exception_reason": self.exception_reason,
+            "exception_control": self.exception_control,
+            "exception_ends_on": self.exception_ends_on.isoformat() if self.exception_ends_on else None,
+            "conditions": [
+                {"text": condition.text, "owner": condition.owner_id, "due_on": condition.due_on.isoformat()}
+                for condition in self.conditions.all()
+            ],
+        }
+
+    def digest(self) -> str:
+        """What is signed. A page carries it, so that nobody signs something other than what they saw."""
+        version = self.version
+        signed = {
+            "workload": version.workload.slug,
+            "version": version.number,
+            "evidence_digest": version.evidence_digest,
+            "contract_digest": version.contract_digest,
+            "case_sha256": version.stored_case.sha256,
+            "terms": self.terms(),
+        }
+        return hashlib.sha256(rfc8785.dumps(signed)).hexdigest()
+
+
+class ConditionQuerySet(models.QuerySet["Condition"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(review__version__workload__team__in=Team.objects.visible_to(user))
+
+    def outstanding(self) -> Self:
+        """Unmet conditions of approvals that are still their workload's last."""
+        return self.filter(
+            met_at=None,
+            review__state=Review.State.APPROVED,
+            review__version__approval__replaced_at=None,
+            review__version__approval__revoked_at=None,
+        )
+
+
+class Condition(models.Model):
+    review = models.ForeignKey(Review, models.PROTECT, related_name="conditions")
+    text = models.TextField()
+    owner = models.ForeignKey(User, models.PROTECT, related_name="conditions")
+    due_on = models.DateField()
+    met_at = models.DateTimeField(null=True)
+    met_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    met_note = models.TextField(blank=True)
+
+    objects = ConditionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.met_at is None and self.due_on < timezone.localdate()
+
+
+class SignatureQuerySet(models.QuerySet["Signature"]):
+    def standing(self) -> Self:
+        return self.filter(voided_at=None)
+
+
+class Signature(models.Model):
+    review = models.ForeignKey(Review, models.PROTECT, related_name="signatures")
+    signer = models.ForeignKey(User, models.PROTECT, related_name="signatures")
+    signer_name = models.CharField(max_length=254)  # As it was on the day.
+    role = models.CharField(max_length=20, choices=Role)
+    meaning = models.TextField()
+    digest = models.CharField(max_length=64)
+    signed_at = models.DateTimeField(auto_now_add=True)
+    voided_at = models.DateTimeField(null=True)
+    void_reason = models.CharField(max_length=200, blank=True)
+
+    objects = SignatureQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["review", "role"], condition=models.Q(voided_at=None), name="one_signature_per_role"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.signer_name}, {self.get_role_display().lower()}"

@@ -1,0 +1,84 @@
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from portal.accounts.models import Role, Team, User
+from portal.workloads.models import Version, Workload
+
+
+class Anchor(models.TextChoices):
+    CASE = "case", "The whole case"
+    GATE = "gate", "Gate"
+    FIGURE = "figure", "Figure"
+    ASSUMPTION = "assumption", "Assumption"
+    TASK = "task", "Task"
+
+
+class ThreadQuerySet(models.QuerySet["Thread"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(workload__team__in=Team.objects.visible_to(user))
+
+    def on(self, version: Version) -> Self:
+        """Those opened on this version, and those that were still open when it arrived."""
+        still_open = Q(resolved_at=None) | Q(resolved_on__number__gte=version.number)
+        return self.filter(still_open, workload=version.workload_id, version__number__lte=version.number)
+
+    def blocking(self) -> Self:
+        return self.filter(resolved_at=None).exclude(blocking_role="")
+
+
+class Thread(models.Model):
+    workload = models.ForeignKey(Workload, models.PROTECT, related_name="threads")
+    version = models.ForeignKey(Version, models.PROTECT, related_name="threads")  # Where it was opened.
+    anchor = models.CharField(max_length=12, choices=Anchor)
+    key = models.TextField(blank=True)  # A gate's id, a metric's name, an assumption's kind or a task's id.
+    subject = models.TextField()
+    value_then = models.TextField(blank=True)
+    blocking_role = models.CharField(max_length=20, choices=Role, blank=True)
+    requests_changes = models.BooleanField(default=False)
+    opened_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    opened_at = models.DateTimeField(auto_now_add=True)
+    resolved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    resolved_at = models.DateTimeField(null=True)
+    resolved_on = models.ForeignKey(Version, models.PROTECT, null=True, related_name="+")
+
+    objects = ThreadQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.subject
+
+    def get_absolute_url(self) -> str:
+        return reverse("reviews:thread", args=[self.workload.slug, self.pk])
+
+
+class Comment(models.Model):
+    thread = models.ForeignKey(Thread, models.PROTECT, related_name="comments")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    body = models.TextField()
+    written_at = models.DateTimeField(auto_now_add=True)
+    edited_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Comment by {self.author}"
+
+
+class CommentEdit(models.Model):
+    """What a comment said before an edit."""
+
+    comment = models.ForeignKey(Comment, models.PROTECT, related_name="edits")
+    body = models.TextField()
+    replaced_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Comment {self.comment_id} until {self.replaced_at}"

@@ -1,0 +1,5 @@
+"""Settings. A deployment changes them through COUNTERSIGN_* variables."""
+
+from portal.settings.api import *  # noqa: F403
+from portal.settings.base import *  # noqa: F403
+from portal.settings.sign_in import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""Workloads, their uploads and their versions."""

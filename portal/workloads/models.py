@@ -1,0 +1,182 @@
+import hashlib
+from functools import cached_property
+from typing import Any, Self
+
+from django.db import models
+from django.urls import reverse
+
+from assurance.case import Case, Costs, Metrics
+from assurance.verdict import Verdict
+from portal.accounts.models import Role, Team, User
+from portal.files.models import Blob
+
+VERDICT_CHOICES = [(verdict.value, verdict.value) for verdict in Verdict]
+
+
+class WorkloadQuerySet(models.QuerySet["Workload"]):
+    def visible_to(self, user: User, *roles: Role) -> Self:
+        return self.filter(team__in=Team.objects.visible_to(user, *roles))
+
+
+class Workload(models.Model):
+    slug = models.SlugField(max_length=80, unique=True)
+    name = models.CharField(max_length=120)
+    description = models.TextField(blank=True, max_length=2000)
+    team = models.ForeignKey(Team, models.PROTECT, related_name="workloads")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="workloads")
+    cost_centre = models.CharField(max_length=80, blank=True)
+    monthly_volume = models.PositiveIntegerField(null=True, blank=True, help_text="Tasks a month.")
+    column_map = models.JSONField(default=dict, blank=True)
+    latest_version = models.OneToOneField("Version", models.PROTECT, null=True, blank=True, related_name="latest_of")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = WorkloadQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name", "pk"]
+        indexes = [models.Index(fields=["name", "id"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("workloads:workload", args=[self.slug])
+
+
+class UploadQuerySet(models.QuerySet["Upload"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(workload__team__in=Team.objects.visible_to(user))
+
+
+class Upload(models.Model):
+    """Files as they arrived, and what became of them."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting", "Being evaluated"
+        EVALUATED = "evaluated", "Evaluated"
+        UNCHANGED = "unchanged", "Nothing new"
+        REFUSED = "refused", "Refused"
+        FAILED = "failed", "Failed"
+
+    workload = models.ForeignKey(Workload, models.PROTECT, related_name="uploads")
+    uploaded_by = models.ForeignKey(User, models.PROTECT, related_name="uploads")
+    uploaded_at = models.DateTimeField(auto_now_add=True)
+    manifest = models.JSONField(default=dict)  # Keys laid over the bundle's own manifest.
+    column_map = models.JSONField(default=dict)
+    state = models.CharField(max_length=12, choices=State, default=State.WAITING, db_index=True)
+    problems = models.JSONField(default=list)
+    version = models.ForeignKey("Version", models.PROTECT, null=True, related_name="+")
+
+    objects = UploadQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Upload {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("workloads:upload", args=[self.workload.slug, self.pk])
+
+
+class Original(models.Model):
+    """One uploaded file, unchanged. It may hold prompts and customer data."""
+
+    upload = models.ForeignKey(Upload, models.PROTECT, related_name="originals")
+    name = models.CharField(max_length=500)
+    blob = models.ForeignKey(Blob, models.PROTECT, related_name="originals")
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["upload", "name"], name="one_original_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Immutable(models.Model):
+    class Meta:
+        abstract = True
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        if not self._state.adding:
+            raise TypeError(f"{self!r} is immutable.")
+        super().save(**options)
+
+
+class VersionQuerySet(models.QuerySet["Version"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(workload__team__in=Team.objects.visible_to(user))
+
+
+class Version(Immutable):
+    """One evaluation. What people then do with it is its `review`."""
+
+    class Cause(models.TextChoices):
+        UPLOAD = "upload", "New upload"
+        ASSUMPTIONS = "assumptions", "Changed assumptions"
+
+    workload = models.ForeignKey(Workload, models.PROTECT, related_name="versions")
+    number = models.PositiveIntegerField()
+    cause = models.CharField(max_length=12, choices=Cause)
+    upload = models.ForeignKey(Upload, models.PROTECT, related_name="versions")
+    uploaded_by = models.ForeignKey(User, models.PROTECT, related_name="versions")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    # The normalised bundle, with the assumptions that it came with; those that were used are in the case.
+    evidence = models.ForeignKey(Blob, models.PROTECT, related_name="+")
+    task_totals = models.ForeignKey(Blob, models.PROTECT, related_name="+")
+    priced_events = models.ForeignKey(Blob, models.PROTECT, related_name="+")
+    events_digest = models.CharField(max_length=64, db_index=True)
+    results_known_at = models.DateTimeField()  # When these events were first uploaded.
+
+    # Copied from the case, so that lists need not parse it.
+    verdict = models.CharField(max_length=12, choices=VERDICT_CHOICES)
+    expires_on = models.DateField(null=True)
+    evidence_digest = models.CharField(max_length=64)
+    contract_digest = models.CharField(max_length=64)
+    has_gaps = models.BooleanField()
+    figures = models.JSONField()
+
+    objects = VersionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["workload", "number"], name="one_version_per_number")]
+
+    def __str__(self) -> str:
+        return f"Version {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("cases:case", args=[self.workload.slug, self.number])
+
+    @cached_property
+    def case(self) -> Case:
+        return Case.model_validate_json(self.stored_case.case)
+
+    @cached_property
+    def metrics(self) -> Metrics:
+        return Metrics.model_validate(self.figures["metrics"])
+
+    @cached_property
+    def costs(self) -> Costs | None:
+        return Costs.model_validate(self.figures["costs"]) if self.figures["costs"] else None
+
+    @property
+    def is_latest(self) -> bool:
+        return self.workload.latest_version_id == self.pk
+
+
+class StoredCase(Immutable):
+    """The engine's output as JSON text, byte for byte, and apart from the version to keep lists light."""
+
+    version = models.OneToOneField(Version, models.PROTECT, primary_key=True, related_name="stored_case")
+    case = models.TextField()
+    break_even = models.TextField()
+
+    def __str__(self) -> str:
+        return f"Case of version {self.version_id}"
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.case.encode()).hexdigest()
