@@ -1,0 +1,1 @@
+"""What every page shares: template filters, badges and the form renderer."""

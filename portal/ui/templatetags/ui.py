@@ -1,0 +1,82 @@
+"""Filters and badges that every template has without loading them."""
+
+from collections.abc import Callable
+from datetime import date, datetime
+from decimal import Decimal
+from functools import cache, partial
+
+import nh3
+from django import template
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+from assurance.presentation import numbers
+
+register = template.Library()
+
+BADGE_WORDS = {"none": "Not approved", "pass": "Passed", "fail": "Failed"}
+# Headings would break the page's outline, and an image would call another server.
+MARKDOWN_TAGS = {"a", "blockquote", "br", "code", "em", "li", "ol", "p", "pre", "s", "strong", "ul"}
+
+
+def _number_filter(write: Callable[[Decimal | None], str]) -> Callable[[object], str]:
+    """Amounts arrive as numbers, or as the decimal strings of stored JSON."""
+    return lambda value: write(None if value in (None, "") else Decimal(str(value)))
+
+
+register.filter("usd", _number_filter(numbers.usd))
+register.filter("usd_exact", _number_filter(partial(numbers.usd, exact=True)))
+register.filter("percent", _number_filter(numbers.percent))
+register.filter("count", _number_filter(numbers.number))
+
+
+@register.filter
+def day(value: date | None) -> str:
+    return numbers.day(timezone.localdate(value) if isinstance(value, datetime) else value)
+
+
+@register.filter
+def moment(value: datetime | None) -> str:
+    return f"{day(value)}, {timezone.localtime(value):%H:%M %Z}" if value else numbers.UNKNOWN
+
+
+@cache
+def _markdown_parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
+    return parser.enable("strikethrough").disable(["image", "heading", "lheading", "hr"])
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    html = _markdown_parser().render(text)
+    return mark_safe(nh3.clean(html, tags=MARKDOWN_TAGS, url_schemes={"http", "https", "mailto"}))
+
+
+def _badge(kind: str, value: str, words: str, size: str = "") -> SafeString:
+    return format_html('<span class="badge {0} {0}-{1} {2}">{3}</span>', kind, value.lower(), size, words)
+
+
+def _words(value: str) -> str:
+    return BADGE_WORDS.get(value, value.replace("_", " ").capitalize())
+
+
+@register.simple_tag
+def verdict_badge(verdict: str | None, size: str = "") -> str:
+    return _badge("verdict", verdict, verdict, size) if verdict else numbers.UNKNOWN
+
+
+@register.simple_tag
+def review_badge(state: str | None) -> str:
+    return _badge("review", state, _words(state)) if state else numbers.UNKNOWN
+
+
+@register.simple_tag
+def standing_badge(standing: str | None) -> str:
+    return _badge("standing", standing or "none", _words(standing or "none"))
+
+
+@register.simple_tag
+def gate_badge(status: str | None) -> str:
+    return _badge("status", status, _words(status)) if status else numbers.UNKNOWN

@@ -1,0 +1,84 @@
+// Small enhancements. Every page works without them.
+"use strict";
+
+const on = (type, selector, handle) =>
+  document.addEventListener(type, (event) => {
+    const element = event.target.closest?.(selector);
+    if (element) handle(element, event);
+  });
+
+// A phone shows each row as a card, so each cell needs its column's name.
+function labelCells(wrapper) {
+  const names = [...wrapper.querySelectorAll("thead tr:last-child th")].map((th) =>
+    th.querySelector(".visually-hidden") ? "" : th.textContent.trim(),
+  );
+  for (const row of wrapper.querySelectorAll("tbody tr, tfoot tr")) {
+    let column = 0;
+    for (const cell of row.cells) {
+      if (column && cell.colSpan === 1 && names[column]) cell.dataset.label = names[column];
+      column += cell.colSpan;
+    }
+  }
+}
+
+// What scrolls must be reachable by keyboard.
+const overflow = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    if (target.scrollWidth > target.clientWidth) target.tabIndex = 0;
+    else target.removeAttribute("tabindex");
+  }
+});
+
+function enhance() {
+  for (const wrapper of document.querySelectorAll(".table")) {
+    labelCells(wrapper);
+    overflow.observe(wrapper);
+  }
+}
+
+function openTarget() {
+  const target = document.getElementById(decodeURIComponent(location.hash.slice(1)));
+  for (let details = target?.closest("details"); details; details = details.parentElement.closest("details")) {
+    details.open = true;
+  }
+  target?.scrollIntoView();
+}
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll(".menu[open]")) if (menu !== except) menu.open = false;
+}
+
+enhance();
+openTarget();
+document.querySelector(".error-summary")?.focus();
+addEventListener("hashchange", openTarget);
+document.addEventListener("htmx:afterSettle", enhance);
+document.addEventListener("click", (event) => closeMenus(event.target.closest(".menu")));
+
+on("keydown", ".menu[open]", (menu, event) => {
+  if (event.key !== "Escape") return;
+  closeMenus();
+  menu.querySelector("summary").focus();
+});
+on("submit", "form[data-confirm]", (form, event) => confirm(form.dataset.confirm) || event.preventDefault());
+on("change", "[data-submit-on-change]", (_, event) => event.target.form.requestSubmit());
+on("click", "[data-copy]", async (button) => {
+  await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).textContent.trim());
+  button.textContent = "Copied";
+});
+
+on("dragenter", ".dropzone", (zone) => zone.classList.add("over"));
+for (const type of ["dragleave", "drop"]) on(type, ".dropzone", (zone) => zone.classList.remove("over"));
+on("change", ".dropzone", (zone, { target: { files } }) => {
+  zone.querySelector("output").value = files.length > 5 ? `${files.length} files` : [...files].map((f) => f.name).join(", ");
+});
+on("htmx:xhr:progress", "form:has(progress[data-upload])", (form, { detail }) => {
+  if (detail.total) Object.assign(form.querySelector("progress"), { hidden: false, max: detail.total, value: detail.loaded });
+});
+
+// htmx swaps nothing on a failure, which would leave an old answer looking current.
+const failure = document.getElementById("request-failed");
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.successful) failure.hidden = true;
+});
+for (const type of ["htmx:responseError", "htmx:sendError"]) document.addEventListener(type, () => (failure.hidden = false));
