@@ -87,8 +87,44 @@ class Grant(models.Model):
     team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="grants")
     starts_on = models.DateField(null=True, blank=True)
     ends_on = models.DateField(null=True, blank=True)
+    from_provider = models.BooleanField(default=False)  # Follows a group at the identity provider.
 
     objects = GrantQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"{self.get_role_display()} in {self.team or 'all teams'}"
+
+
+class ApiTokenQuerySet(models.QuerySet["ApiToken"]):
+    def visible_to(self, user: User) -> Self:
+        return self.all() if user.is_administrator else self.filter(user=user)
+
+    def live(self) -> Self:
+        return self.filter(user__is_active=True, revoked_at=None).exclude(expires_on__lt=timezone.localdate())
+
+
+class ApiToken(models.Model):
+    """Lets a script act as a person, through `expires_on`. Only the secret's hash is kept."""
+
+    user = models.ForeignKey(User, models.PROTECT, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    last_characters = models.CharField(max_length=4)
+    created_at = models.DateTimeField(auto_now_add=True)
+    expires_on = models.DateField(null=True)
+    last_used_on = models.DateField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    objects = ApiTokenQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def state(self) -> str:
+        if self.revoked_at:
+            return "revoked"
+        return "expired" if self.expires_on and self.expires_on < timezone.localdate() else "active"
