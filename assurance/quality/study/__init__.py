@@ -1,0 +1,1 @@
+"""A seeded simulator of purchasing agents, and what it shows about the detectors."""
