@@ -2,4 +2,5 @@
 
 from portal.settings.api import *  # noqa: F403
 from portal.settings.base import *  # noqa: F403
+from portal.settings.jobs import *  # noqa: F403
 from portal.settings.sign_in import *  # noqa: F403

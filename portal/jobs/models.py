@@ -1,0 +1,84 @@
+from typing import Self
+
+from django.db import models
+from django.utils import timezone
+
+from portal.accounts.models import User
+
+
+class Queue(models.TextChoices):
+    """Each has workers of its own, so that large work never holds up quick work."""
+
+    QUICK = "quick", "Quick"
+    LARGE = "large", "Large"
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def visible_to(self, user: User) -> Self:
+        return self.all() if user.is_administrator else self.none()
+
+    def about(self, kind: str, subject_id: int) -> Self:
+        """A subject's jobs, newest first."""
+        return self.filter(kind=kind, subject_id=subject_id)
+
+    def due(self) -> Self:
+        return self.filter(state=Job.State.WAITING, run_after__lte=timezone.now())
+
+
+class Job(models.Model):
+    """Work that must happen. This row is the record; a broker's message only wakes a worker."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting", "Waiting"
+        RUNNING = "running", "Running"
+        DONE = "done", "Done"
+        FAILED = "failed", "Failed"
+
+    kind = models.CharField(max_length=40)
+    subject_id = models.PositiveBigIntegerField()
+    queue = models.CharField(max_length=10, choices=Queue, default=Queue.QUICK)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    error = models.TextField(blank=True)  # Why the last attempt failed, in words that hold no evidence.
+
+    attempts = models.PositiveIntegerField(default=0)
+    workers_lost = models.PositiveIntegerField(default=0)
+    claim = models.UUIDField(null=True)  # Names the attempt that may write to this row.
+    lease_until = models.DateTimeField(null=True)
+
+    created_at = models.DateTimeField(default=timezone.now)
+    run_after = models.DateTimeField(default=timezone.now)
+    sent_at = models.DateTimeField(null=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    stage = models.CharField(max_length=200, blank=True)
+    done = models.PositiveBigIntegerField(default=0)
+    total = models.PositiveBigIntegerField(default=0)
+
+    objects = JobQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+        indexes = [models.Index(fields=["kind", "subject_id"]), models.Index(fields=["state", "-id"])]
+
+    def __str__(self) -> str:
+        return f"Job {self.pk} ({self.kind} {self.subject_id})"
+
+    def held(self) -> JobQuerySet:
+        """This row while this attempt still holds it, so that a worker given up for lost can change nothing."""
+        return Job.objects.filter(pk=self.pk, state=Job.State.RUNNING, claim=self.claim)
+
+    def report(self, stage: str, done: int = 0, total: int = 0) -> None:
+        """Record progress for whoever is watching. A total of 0 means that it is not known."""
+        self.stage, self.done, self.total = stage[:200], done, total
+        self.held().update(stage=self.stage, done=done, total=total)
+
+
+class Pulse(models.Model):
+    """When a worker of this queue last answered."""
+
+    queue = models.CharField(max_length=10, choices=Queue, primary_key=True)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.queue
