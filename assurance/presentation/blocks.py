@@ -1,0 +1,70 @@
+"""The pieces that a presentation is made of. All their text is plain, and each medium escapes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from assurance.presentation.svg import Chart
+
+Tone = Literal["", "good", "warn", "bad"]
+Fact = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str  # The metric's name in the case.
+    label: str
+    value: str
+    formula: str
+    inputs: Sequence[Fact] = ()
+    interval: str = ""
+    interval_method: str = ""
+    best_case: str = ""  # Only where it differs.
+    note: str = ""  # What to hold it against.
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    numeric: bool = False
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: Sequence[Cell]
+    tone: Tone = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[Cell]
+    rows: Sequence[Row]
+    note: str = ""
+
+
+def table(
+    title: str,
+    header: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    *,
+    numeric: range,
+    tones: Sequence[Tone] = (),
+    note: str = "",
+) -> Table:
+    def cells(texts: Sequence[str]) -> list[Cell]:
+        return [Cell(text, column in numeric) for column, text in enumerate(texts)]
+
+    toned = zip(rows, tones or [""] * len(rows), strict=True)
+    return Table(title, cells(header), [Row(cells(row), tone) for row, tone in toned], note)
+
+
+@dataclass(frozen=True)
+class Section:
+    id: str
+    title: str
+    answer: str
+    figures: Sequence[Figure] = ()
+    facts: Sequence[Fact] = ()
+    tables: Sequence[Table] = ()
+    charts: Sequence[Chart] = ()

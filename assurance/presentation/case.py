@@ -1,0 +1,63 @@
+"""A whole case, ready for a page, a PDF or a terminal to lay out."""
+
+from dataclasses import dataclass
+
+from assurance.case import Case, Note
+from assurance.presentation import questions, verdicts
+from assurance.presentation.blocks import Figure, Section, Tone
+from assurance.presentation.figures import HEADLINE, figure
+
+
+@dataclass(frozen=True)
+class TitledNote:
+    title: str
+    note: Note
+
+
+@dataclass(frozen=True)
+class NoteGroup:
+    id: str
+    title: str
+    meaning: str
+    tone: Tone
+    notes: list[TitledNote]
+
+
+@dataclass(frozen=True)
+class Presentation:
+    headline: str
+    reason: str
+    validity: str
+    reconciliation: str
+    key_figures: list[Figure]
+    note_groups: list[NoteGroup]
+    questions: list[Section]
+    gates: list[verdicts.GateRow]
+    provenance: Section
+
+
+def _note_groups(case: Case) -> list[NoteGroup]:
+    groups: list[tuple[str, str, str, Tone]] = [
+        ("gaps", "What is missing", "There is no verdict until each gap is filled.", "bad"),
+        ("grounds", "Grounds for doubt", "Any one of these is enough to withhold SCALE.", "warn"),
+        ("findings", "Worth a look", "These never change the verdict.", ""),
+    ]
+    return [
+        NoteGroup(name, title, meaning, tone, [TitledNote(verdicts.note_title(note), note) for note in notes])
+        for name, title, meaning, tone in groups
+        if (notes := getattr(case, name))
+    ]
+
+
+def present(case: Case) -> Presentation:
+    return Presentation(
+        headline=verdicts.headline(case),
+        reason=verdicts.reason(case),
+        validity=questions.validity(case),
+        reconciliation=questions.reconciliation(case),
+        key_figures=[figure(case, name) for name in HEADLINE],
+        note_groups=_note_groups(case),
+        questions=questions.questions(case),
+        gates=verdicts.gate_rows(case),
+        provenance=questions.provenance(case),
+    )

@@ -1,0 +1,167 @@
+"""Each metric as a figure: its name in plain words, its interval, its formula and what went into it."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from assurance.case import Case, Metrics, Unit
+from assurance.presentation.blocks import Fact, Figure
+from assurance.presentation.charts import components
+from assurance.presentation.numbers import UNKNOWN, in_unit, number, percent, usd
+
+
+@dataclass(frozen=True)
+class Definition:
+    label: str
+    unit: Unit
+    formula: str
+    inputs: tuple[str, ...] = ()
+    limit: str | None = None  # The policy's key.
+
+
+METRICS = {
+    "tasks": Definition("Tasks", "count", "Every task with an outcome row, scored or not"),
+    "population_tasks": Definition("Tasks in the traces", "count", "Every task that ran, labelled or not"),
+    "acceptable_tasks": Definition("Acceptable tasks", "count", "Tasks whose outcome is labelled acceptable"),
+    "unscored_tasks": Definition("Unscored tasks", "count", "Tasks with a blank label. They count as not acceptable."),
+    "acceptable_rate": Definition(
+        "Acceptable rate", "share", "Acceptable tasks ÷ tasks", ("acceptable_tasks", "tasks"), "min_acceptable_rate"
+    ),
+    "trace_cost_usd": Definition("Model and tool cost", "usd", "The sum of every event’s cost, failed calls included"),
+    "human_minutes": Definition("Minutes of people’s time", "number", "The sum of every task’s human minutes"),
+    "total_cost_usd": Definition(
+        "Full cost",
+        "usd",
+        "Model and tool cost + people’s time + remediation + incident losses + risk reserve + shared cost",
+    ),
+    "total_value_usd": Definition(
+        "Value delivered", "usd", "The sum of the acceptable tasks’ business value. An unknown value counts as 0."
+    ),
+    "cost_per_acceptable_outcome_usd": Definition(
+        "Cost per acceptable outcome",
+        "usd",
+        "Full cost of all tasks ÷ acceptable tasks",
+        ("total_cost_usd", "acceptable_tasks"),
+        "max_cost_per_acceptable_outcome_usd",
+    ),
+    "p95_task_cost_usd": Definition(
+        "95th percentile task cost",
+        "usd",
+        "With tasks in order of full cost, the cost of the one at 0.95 × tasks, rounded up",
+        ("tasks",),
+        "max_p95_task_cost_usd",
+    ),
+    "max_trace_cost_per_task_usd": Definition(
+        "Most spent on one task",
+        "usd",
+        "The highest model and tool cost of any task",
+        (),
+        "max_trace_cost_per_task_usd",
+    ),
+    "max_calls_per_task": Definition(
+        "Most calls in one task",
+        "count",
+        "The most model, tool and delegation events in any task",
+        (),
+        "max_calls_per_task",
+    ),
+    "expected_net_value_per_attempt_usd": Definition(
+        "Net value per attempt",
+        "usd",
+        "(Value delivered − full cost) ÷ tasks",
+        ("total_value_usd", "total_cost_usd", "tasks"),
+        "min_expected_net_value_per_attempt_usd",
+    ),
+    "baseline_cost_per_attempt_usd": Definition(
+        "Baseline cost per attempt", "usd", "Its stated cost + its minutes × hourly cost ÷ 60"
+    ),
+    "baseline_cost_per_acceptable_usd": Definition(
+        "Baseline cost per acceptable outcome",
+        "usd",
+        "Baseline cost per attempt ÷ its acceptable rate",
+        ("baseline_cost_per_attempt_usd",),
+    ),
+    "baseline_net_value_per_attempt_usd": Definition(
+        "Baseline net value per attempt",
+        "usd",
+        "Its acceptable rate × its value per acceptable outcome − baseline cost per attempt",
+        ("baseline_cost_per_attempt_usd",),
+    ),
+    "incremental_net_value_vs_baseline_usd": Definition(
+        "Gain over baseline, per attempt",
+        "usd",
+        "Net value per attempt − baseline net value per attempt",
+        ("expected_net_value_per_attempt_usd", "baseline_net_value_per_attempt_usd"),
+        "min_incremental_net_value_vs_baseline_usd",
+    ),
+}
+
+HEADLINE = (
+    "acceptable_rate",
+    "cost_per_acceptable_outcome_usd",
+    "p95_task_cost_usd",
+    "expected_net_value_per_attempt_usd",
+    "incremental_net_value_vs_baseline_usd",
+)
+
+
+def written(metrics: Metrics, name: str, *, exact: bool = False) -> str:
+    return in_unit(getattr(metrics, name), METRICS[name].unit, exact=exact)
+
+
+def figure(case: Case, name: str) -> Figure:
+    definition, interval = METRICS[name], case.intervals.get(name)
+    # Providers bill in fractions of a cent, and this is the figure that people check against them.
+    value = written(case.metrics, name, exact=name == "trace_cost_usd")
+    inputs = [(METRICS[part].label, written(case.metrics, part, exact=True)) for part in definition.inputs]
+    return Figure(
+        name=name,
+        label=definition.label,
+        value=value,
+        formula=definition.formula,
+        inputs=[*inputs, *_other_inputs(case, name), ("Result", written(case.metrics, name, exact=True))],
+        interval=_span(interval.low, interval.high, definition.unit) if interval else "",
+        interval_method=interval.method if interval else "",
+        best_case=_best_case(case, name),
+        note=_limit(case, definition),
+    )
+
+
+def _span(low: Decimal | None, high: Decimal | None, unit: Unit) -> str:
+    if high is None:
+        return "unbounded" if low is None else f"{in_unit(low, unit)} or more"
+    return f"up to {in_unit(high, unit)}" if low is None else f"{in_unit(low, unit)} to {in_unit(high, unit)}"
+
+
+def _best_case(case: Case, name: str) -> str:
+    if not case.best_case or getattr(case.best_case, name) == getattr(case.metrics, name):
+        return ""
+    return written(case.best_case, name).replace(UNKNOWN, "unknown")
+
+
+def _limit(case: Case, definition: Definition) -> str:
+    limit = getattr(case.assumptions.policy, definition.limit, None) if definition.limit else None
+    if limit is None or not definition.limit:
+        return ""
+    return f"Policy: at {'least' if definition.limit.startswith('min') else 'most'} {in_unit(limit, definition.unit)}"
+
+
+def _other_inputs(case: Case, name: str) -> list[Fact]:
+    baseline, allocation = case.assumptions.baseline, case.assumptions.allocation
+    if case.costs and name in ("total_cost_usd", "trace_cost_usd"):
+        parts = [(label, usd(cost, exact=True)) for label, cost in components(case.costs).items()]
+        return parts if name == "total_cost_usd" else parts[:2]
+    if not baseline:
+        return []
+    rate = ("Its acceptable rate", percent(baseline.acceptable_rate, exact=True))
+    return {
+        "baseline_cost_per_attempt_usd": [
+            ("Its stated cost", usd(baseline.cost_per_attempt_usd, exact=True)),
+            ("Its minutes per attempt", number(baseline.human_minutes_per_attempt, exact=True)),
+            ("Hourly cost", usd(allocation.human_hourly_cost_usd if allocation else None, exact=True)),
+        ],
+        "baseline_cost_per_acceptable_usd": [rate],
+        "baseline_net_value_per_attempt_usd": [
+            rate,
+            ("Its value per acceptable outcome", usd(baseline.value_per_acceptable_outcome_usd, exact=True)),
+        ],
+    }.get(name, [])

@@ -1,0 +1,210 @@
+"""The seven questions of an assurance case, each answered in a sentence and then shown."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import TypeVar
+
+from assurance.assumptions import Allocation, Policy, Window
+from assurance.case import Case
+from assurance.presentation import charts, tables
+from assurance.presentation.blocks import Fact, Figure, Section
+from assurance.presentation.figures import figure
+from assurance.presentation.numbers import counted, day, number, percent, usd
+from assurance.presentation.verdicts import STATUS_WORDS, lead_over_baseline
+from assurance.verdict import GateStatus, Verdict
+
+Item = TypeVar("Item")
+NOT_STATED = "Not stated"
+
+
+def _present(*items: Item | None) -> list[Item]:
+    return [item for item in items if item is not None]
+
+
+def _figures(case: Case, *names: str) -> list[Figure]:
+    return [figure(case, name) for name in names if getattr(case.metrics, name) is not None]
+
+
+def _facts(facts: Iterable[tuple[str, str | None]]) -> list[Fact]:
+    return [(label, value) for label, value in facts if value]
+
+
+def period(window: Window) -> str:
+    return f"on {day(window.start)}" if window.start == window.end else f"from {day(window.start)} to {day(window.end)}"
+
+
+def reconciliation(case: Case) -> str:
+    if not (bill := case.reconciliation):
+        return "Not reconciled with a bill"
+    result = "Reconciled" if bill.matches else "Does not match"
+    return f"{result}: {usd(bill.trace_cost_usd)} in the traces, {usd(bill.billed_usd)} billed"
+
+
+def attempted(case: Case) -> Section:
+    manifest, policy = case.manifest, case.assumptions.policy or Policy()
+    answer = f"The agent attempted {counted(case.usage.tasks, 'task')}"
+    answer += f" {period(case.evidence_period)}." if case.evidence_period else ", on dates that were not given."
+    if manifest.sampled_by and case.metrics.tasks:
+        answer += f" The figures describe a sample of {number(case.metrics.tasks)} that were labelled."
+    facts = [
+        ("A task is", policy.task_definition or NOT_STATED),
+        ("Stated window", f"{day(window.start)} to {day(window.end)}" if (window := manifest.window) else None),
+        ("Sample drawn by", manifest.sampled_by),
+        ("Code commit", manifest.code_commit),
+    ]
+    return Section(
+        "attempted", "What was attempted?", answer, [], _facts(facts), [], _present(charts.evidence_over_time(case))
+    )
+
+
+def ran(case: Case) -> Section:
+    usage, spend = case.usage, case.delegation
+    answer = f"It made {counted(usage.model_calls, 'model call')} and {counted(usage.tool_calls, 'tool call')}."
+    if (cost := case.metrics.trace_cost_usd) is not None:
+        whose = "The labelled tasks’" if case.metrics.tasks != usage.tasks else "Their"
+        answer += f" {whose} cost was {usd(cost, exact=True)}."
+    tokens = {
+        "input": usage.input_tokens,
+        "read from cache": usage.cache_read_tokens,
+        "written to cache": usage.cache_write_tokens,
+        "output": usage.output_tokens,
+    }
+    delegated = f"{usd(spend.delegated_usd)}, of which {usd(spend.undeclared_usd)} was not declared"
+    facts = [
+        ("Tokens", ", ".join(f"{number(amount)} {kind}" for kind, amount in tokens.items() if amount)),
+        (
+            "Cost stated in the traces",
+            None if usage.stated_cost_usd is None else usd(usage.stated_cost_usd, exact=True),
+        ),
+        ("Spent by sub-agents", delegated if spend.tree and spend.closure is not None else None),
+        ("The provider’s bill", reconciliation(case)),
+    ]
+    figures = _figures(case, "trace_cost_usd", "max_trace_cost_per_task_usd", "max_calls_per_task")
+    return Section(
+        "ran", "What ran?", answer, figures, _facts(facts), _present(tables.models(case), tables.delegation(case))
+    )
+
+
+def _attestation(case: Case) -> str:
+    attestations = case.assumptions.attestations
+    found = attestations.root.get(case.manifest.label_source or "") if attestations else None
+    if not found:
+        return "None"
+    parts = [
+        found.method,
+        found.agreement is not None and f"agreement {number(found.agreement, exact=True)}",
+        found.sample_size and f"on {counted(found.sample_size, 'task')}",
+        found.reference and f"against {found.reference}",
+        found.measured_at and f"measured {day(found.measured_at)}",
+    ]
+    return ", ".join(part for part in parts if isinstance(part, str) and part)
+
+
+def acceptable(case: Case) -> Section:
+    metrics, manifest = case.metrics, case.manifest
+    answer = "That cannot be said until every task has both a trace and an outcome."
+    if metrics.acceptable_rate is not None:
+        answer = (
+            f"{number(metrics.acceptable_tasks)} of {counted(metrics.tasks or 0, 'task')} had an acceptable outcome."
+        )
+    if metrics.unscored_tasks:
+        answer += f" The {number(metrics.unscored_tasks)} with no score counted as not acceptable."
+    facts = [
+        ("Acceptable means", (case.assumptions.policy or Policy()).acceptable_definition or NOT_STATED),
+        ("Labelled by", manifest.label_source or NOT_STATED),
+        ("Rubric", manifest.rubric_version),
+        ("Attestation", _attestation(case)),
+    ]
+    shown = [*_present(tables.worst_and_best(case)), *tables.segments(case)]
+    return Section(
+        "acceptable", "Was the outcome acceptable?", answer, _figures(case, "acceptable_rate"), _facts(facts), shown
+    )
+
+
+def labour_and_loss(case: Case) -> Section:
+    costs, allocation = case.costs, case.assumptions.allocation or Allocation()
+    sources, total = allocation.sources, case.metrics.total_cost_usd
+    answer = "The full cost cannot be worked out until the gaps are filled."
+    if costs and total is not None:
+        loss = costs.remediation_usd + costs.incident_usd + costs.risk_reserve_usd
+        answer = f"Of a full cost of {usd(total)}, labour was {usd(costs.labour_usd)}, and loss and risk {usd(loss)}."
+    facts = [
+        ("Hourly cost", None if allocation.human_hourly_cost_usd is None else usd(allocation.human_hourly_cost_usd)),
+        ("Source for labour", sources.labor),
+        ("Source for risk", sources.risk),
+        ("Source for shared cost", sources.infrastructure),
+    ]
+    return Section(
+        "cost",
+        "What labour and loss followed?",
+        answer,
+        _figures(case, "human_minutes", "total_cost_usd", "cost_per_acceptable_outcome_usd", "p95_task_cost_usd"),
+        _facts(facts),
+        charts=_present(charts.cost_by_component(case), charts.cost_distribution(case)),
+    )
+
+
+def alternative(case: Case) -> Section:
+    title, baseline = "What would the alternative do?", case.assumptions.baseline
+    if not baseline:
+        return Section("alternative", title, "No baseline was given, so there is nothing to compare with.")
+    answer = f"The baseline is acceptable {percent(baseline.acceptable_rate)} of the time."
+    if case.metrics.incremental_net_value_vs_baseline_usd is not None:
+        answer += f" With the agent, {lead_over_baseline(case)}."
+    facts = [
+        ("Baseline", baseline.name),
+        ("Measured on", baseline.population),
+        ("Its source", baseline.source or NOT_STATED),
+        ("Source for value", (case.assumptions.allocation or Allocation()).sources.value),
+    ]
+    figures = _figures(
+        case,
+        "total_value_usd",
+        "expected_net_value_per_attempt_usd",
+        "baseline_cost_per_attempt_usd",
+        "baseline_cost_per_acceptable_usd",
+        "baseline_net_value_per_attempt_usd",
+        "incremental_net_value_vs_baseline_usd",
+    )
+    return Section("alternative", title, answer, figures, _facts(facts), charts=_present(charts.against_baseline(case)))
+
+
+def boundaries(case: Case) -> Section:
+    tally = Counter(gate.status for gate in case.gates)
+    answer = f"All {len(case.gates)} gates passed."
+    if tally[GateStatus.PASS] < len(case.gates):
+        results = ", ".join(
+            f"{tally[status]} {words.lower()}" for status, words in STATUS_WORDS.items() if tally[status]
+        )
+        answer = f"Of {len(case.gates)} gates: {results}."
+    return Section("gates", "Which boundary passed or failed?", answer, tables=[tables.gates(case)])
+
+
+def validity(case: Case) -> str:
+    if not case.expires_on:
+        return "The evidence has no dates, so it has no expiry."
+    tense = "expired after" if case.expires_on < case.as_of else "holds through"
+    return f"The evidence {tense} {day(case.expires_on)}" + (f": {case.expiry_reason}." if case.expiry_reason else ".")
+
+
+def decided(case: Case) -> Section:
+    answer = f"The verdict on {day(case.as_of)} is {case.verdict}"
+    if case.verdict is Verdict.INCOMPLETE and not case.gaps:
+        answer += f", though the figures alone would give {case.economic_verdict}"
+    return Section("decided", "What is decided, and until when?", f"{answer}. {validity(case)}")
+
+
+def questions(case: Case) -> list[Section]:
+    return [ask(case) for ask in (attempted, ran, acceptable, labour_and_loss, alternative, boundaries, decided)]
+
+
+def provenance(case: Case) -> Section:
+    rates = case.assumptions.rates
+    facts = [
+        ("Evidence digest", case.evidence_digest),
+        ("Contract digest", case.contract_digest),
+        ("Engine version", case.engine_version),
+        ("Rate card dated", day(rates.as_of) if rates and rates.as_of else None),
+    ]
+    answer = "The same evidence and assumptions, judged on the same date, always give this case."
+    return Section("provenance", "Where this came from", answer, [], _facts(facts), _present(tables.sources(case)))

@@ -1,0 +1,140 @@
+"""The tables of a case. Each is None where it would have no rows."""
+
+from itertools import groupby
+
+from assurance.case import Case, SourceFile
+from assurance.presentation.blocks import Table, table
+from assurance.presentation.figures import HEADLINE, METRICS, figure, written
+from assurance.presentation.numbers import UNKNOWN, counted, number, usd
+from assurance.presentation.verdicts import gate_rows
+
+MAX_ROWS = 30
+
+
+def _rest(total: int, noun: str, plural: str | None = None) -> str:
+    hidden = total - MAX_ROWS
+    return f"The case’s JSON also lists {counted(hidden, 'other ' + noun, plural)}." if hidden > 0 else ""
+
+
+def gates(case: Case) -> Table:
+    rows = []
+    for row in gate_rows(case):
+        for index, one in enumerate(row.margins):
+            name = [row.gate.title, row.status] if index == 0 else ["", ""]
+            rows.append([*name, one.observed, one.limit, one.margin])
+        if not row.margins:
+            rows.append([row.gate.title, row.status, *[UNKNOWN] * 3])
+    return table("Gates", ["Gate", "Result", "Observed", "Required", "Margin"], rows, numeric=range(2, 5))
+
+
+def models(case: Case) -> Table | None:
+    used = sorted(case.usage.models, key=lambda one: (one.cost_usd is not None, -(one.cost_usd or 0)))
+    rows = [
+        [
+            one.model or "Not named",
+            number(one.calls),
+            number(one.tokens),
+            "No price" if one.cost_usd is None else usd(one.cost_usd),
+        ]
+        for one in used[:MAX_ROWS]
+    ]
+    header = ["Model", "Calls", "Tokens", "Cost"]
+    return table("Models", header, rows, numeric=range(1, 4), note=_rest(len(used), "model")) if rows else None
+
+
+def worst_and_best(case: Case) -> Table | None:
+    differing = [one for name in METRICS if (one := figure(case, name)).best_case and name != "unscored_tasks"]
+    if not differing:
+        return None
+    return table(
+        "Worst and best case",
+        ["Figure", "Worst case", "Best case"],
+        [[one.label, one.value, one.best_case] for one in differing],
+        numeric=range(1, 3),
+        note="What is unknown counts against the agent in the worst case, and for it in the best. "
+        "A gate passes only on the worst case.",
+    )
+
+
+def segments(case: Case) -> list[Table]:
+    titles, names = {gate.id: gate.title for gate in case.gates}, ("tasks", *HEADLINE[:4])
+    tables = []
+    for column, group in groupby(case.segments, lambda segment: segment.column):
+        ranked = sorted(group, key=lambda segment: (not segment.failing_gates, -(segment.metrics.tasks or 0)))
+        shown = ranked[:MAX_ROWS]
+        rows = [
+            [
+                "Blank" if segment.value is None else segment.value,
+                *(written(segment.metrics, name) for name in names),
+                ", ".join(titles.get(gate, gate) for gate in segment.failing_gates) or UNKNOWN,
+            ]
+            for segment in shown
+        ]
+        tables.append(
+            table(
+                f"By {column}",
+                ["Segment", *(METRICS[name].label for name in names), "Would fail"],
+                rows,
+                numeric=range(1, 6),
+                tones=["warn" if segment.failing_gates else "" for segment in shown],
+                note=_rest(len(ranked), "segment"),
+            )
+        )
+    return tables
+
+
+def delegation(case: Case) -> Table | None:
+    tree = case.delegation.tree
+    shown = tree[:MAX_ROWS]
+    rows = [
+        [_path(one.path), number(one.calls), usd(one.cost_usd), "Declared" if one.declared else "Not declared"]
+        for one in shown
+    ]
+    if not rows:
+        return None
+    return table(
+        "Delegation",
+        ["Sub-agent", "Times used", "Cost", "In the manifest"],
+        rows,
+        numeric=range(1, 3),
+        tones=["" if one.declared else "bad" for one in shown],
+        note=_rest(len(tree), "sub-agent"),
+    )
+
+
+def _path(path: tuple[str, ...]) -> str:
+    return " › ".join(path if len(path) <= 4 else (path[0], "…", *path[-2:]))
+
+
+def _against_own_total(source: SourceFile) -> str:
+    checks = []
+    if (tokens := source.claimed_tokens) is not None:
+        checks.append("Tokens match" if tokens == source.tokens else f"It states {number(tokens)} tokens")
+    if (cost := source.claimed_cost_usd) is not None:
+        same = usd(cost, exact=True) == usd(source.stated_cost_usd, exact=True)
+        checks.append("Cost matches" if same else f"It states {usd(cost, exact=True)}")
+    return ". ".join(checks) or UNKNOWN
+
+
+def sources(case: Case) -> Table | None:
+    shown = case.sources[:MAX_ROWS]
+    rows = [
+        [
+            source.path,
+            f"{source.role.capitalize()} ({source.format})",
+            *(number(amount or None) for amount in (source.rows, source.tasks, source.tokens)),
+            usd(source.stated_cost_usd, exact=True),
+            _against_own_total(source),
+        ]
+        for source in shown
+    ]
+    unused = sorted({column for source in case.sources for column in source.unused_columns})
+    notes = [
+        _rest(len(case.sources), "file"),
+        f"Columns not used: {', '.join(unused[:MAX_ROWS])}." if unused else "",
+        f"Files that play no role: {', '.join(case.ignored_files[:MAX_ROWS])}." if case.ignored_files else "",
+    ]
+    header = ["File", "Read as", "Rows", "Tasks", "Tokens", "Stated cost", "Against its own total"]
+    return (
+        table("What was read", header, rows, numeric=range(2, 6), note=" ".join(filter(None, notes))) if rows else None
+    )

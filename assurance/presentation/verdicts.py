@@ -1,0 +1,154 @@
+"""The verdict and its reason in words, and the gates with their margins."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from assurance.case import Case, Comparison, GateResult, Note
+from assurance.presentation.numbers import in_unit, number, percent, usd
+from assurance.verdict import GateStatus, Verdict
+
+HEADLINES = {
+    Verdict.SCALE: "The evidence supports scaling",
+    Verdict.ASSIST: "Keep a person in the loop",
+    Verdict.STOP: "The evidence says stop",
+    Verdict.INCOMPLETE: "Not enough evidence to decide",
+}
+STATUS_WORDS = {
+    GateStatus.PASS: "Passed",
+    GateStatus.FAIL: "Failed",
+    GateStatus.UNDECIDED: "Undecided",
+    GateStatus.NOT_RUN: "Not run",
+}
+
+# Each reads after "because", and alone as a heading.
+CLAUSES = {
+    "no_tasks": "there are no tasks",
+    "no_policy": "there is no policy to judge against",
+    "no_baseline": "there is no baseline to compare with",
+    "no_hourly_cost": "people’s time has no hourly cost",
+    "unpriced_usage": "some model usage has no price",
+    "task_without_outcome": "some tasks have no outcome",
+    "outcome_without_trace": "some outcomes have no trace",
+    "missing_coverage": "the policy leaves a required gate unset",
+    "undecided_gate": "unknown values leave a gate undecided",
+    "broken_check": "a check failed its own test",
+    "no_label_source": "nothing says what produced the labels",
+    "unattested_instrument": "the labels’ source has no valid attestation",
+    "undeclared_delegation": "spend went to sub-agents that were not declared",
+    "unrecorded_delegation": "some sub-agents’ work was not recorded",
+    "missing_parent": "part of the trace is absent",
+    "blank_cost": "some labour or loss was left blank",
+    "unmetered_call": "some calls have no recorded usage",
+    "unpriced_tool": "some tools have no price",
+    "understated_cost": "stated costs are far below the rate card",
+    "unmapped_column": "a column that may be a cost was not counted",
+    "no_allocation_source": "an allocated cost has no source",
+    "unsourced_value": "the value claimed for each task has no source",
+    "skewed_sample": "the labelled sample leans toward cheap tasks",
+    "count_mismatch": "the evidence is not the size that was declared",
+    "invoice_mismatch": "cost is not reconciled with the bill",
+    "no_window": "the evidence has no dates",
+    "outside_window": "some events lie outside the stated window",
+    "future_evidence": "the evidence is dated in the future",
+    "stale_evidence": "most of the evidence is old",
+    "expired": "the evidence has expired",
+    "small_sample": "there are too few tasks",
+    "low_confidence": "the acceptable rate is too uncertain",
+    "repeated_tool_shape": "tools were called repeatedly in the same way",
+    "directed_cycle": "some events depend on each other in a circle",
+    "duplicate_events": "repeated rows were counted once",
+    "zero_cost_repriced": "costs stated as zero were priced from their tokens",
+}
+MAX_CLAUSES = 3
+
+
+def _clause(note: Note) -> str:
+    return CLAUSES.get(note.code, note.code.replace("_", " "))
+
+
+def _upper_first(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def note_title(note: Note) -> str:
+    return _upper_first(_clause(note))
+
+
+def _listed(clauses: Iterable[str]) -> str:
+    parts = list(dict.fromkeys(clauses))
+    if len(parts) > MAX_CLAUSES:
+        return f"{', '.join(parts[: MAX_CLAUSES - 1])}, and for {len(parts) - MAX_CLAUSES + 1} more reasons"
+    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])}, and {parts[-1]}"
+
+
+def headline(case: Case) -> str:
+    withheld = case.verdict is Verdict.INCOMPLETE and not case.gaps
+    return "SCALE is withheld" if withheld else HEADLINES[case.verdict]
+
+
+def reason(case: Case) -> str:
+    """Why this verdict, in one sentence."""
+    if case.gaps:
+        return f"No verdict can be given because {_listed(map(_clause, case.gaps))}."
+    if case.verdict is Verdict.INCOMPLETE:
+        gravest_first = sorted(case.grounds, key=lambda note: not note.doubts_cost_or_date)
+        return f"Every gate passes, but that cannot be relied on because {_listed(map(_clause, gravest_first))}."
+    if case.verdict is Verdict.SCALE:
+        metrics = case.metrics
+        return (
+            f"Every gate passes: {percent(metrics.acceptable_rate)} of outcomes are acceptable, "
+            f"at a full cost of {usd(metrics.cost_per_acceptable_outcome_usd)} each, and {lead_over_baseline(case)}."
+        )
+    deciding = [gate for gate in case.gates if gate.status is GateStatus.FAIL and gate.fails_to is case.verdict]
+    return f"The agent misses its policy because {_listed(clause for gate in deciding for clause in _misses(gate))}."
+
+
+def lead_over_baseline(case: Case) -> str:
+    lead = case.metrics.incremental_net_value_vs_baseline_usd or 0
+    return f"each attempt is worth {usd(abs(lead))} {'less' if lead < 0 else 'more'} than with the baseline"
+
+
+@dataclass(frozen=True)
+class Margin:
+    """One comparison of a gate, written out."""
+
+    subject: str
+    observed: str
+    limit: str
+    margin: str
+    missed: bool
+
+
+def margin(comparison: Comparison) -> Margin:
+    worst, best, limit, unit = comparison.worst, comparison.best, comparison.limit, comparison.unit
+    # A miss must never read as equal to its limit.
+    exact = worst != limit and in_unit(worst, unit) == in_unit(limit, unit)
+    observed = "unknown" if worst is None else in_unit(worst, unit, exact=exact)
+    if best != worst and best is not None:
+        observed += f" (at best {in_unit(best, unit)})"
+    bound = f"{comparison.bound.replace('_', ' ')} {in_unit(limit, unit, exact=exact)}"
+    if worst is None:
+        return Margin(comparison.subject, observed, bound, "", missed=True)
+    room = round(worst, 9) - limit if comparison.bound == "at_least" else limit - round(worst, 9)
+    size = f"{number(abs(room) * 100)} points" if unit == "share" else in_unit(abs(room), unit)
+    words = "to spare" if room > 0 else "short" if comparison.bound == "at_least" else "over"
+    return Margin(comparison.subject, observed, bound, f"{size} {words}" if room else "at the limit", room < 0)
+
+
+def _misses(gate: GateResult) -> list[str]:
+    missed = [one for one in map(margin, gate.comparisons) if one.missed and one.margin]
+    clauses = [
+        f"{one.subject[:1].lower()}{one.subject[1:]} is {one.observed} and must be {one.limit}" for one in missed
+    ]
+    return clauses or [f"it fails the gate “{gate.title}”"]
+
+
+@dataclass(frozen=True)
+class GateRow:
+    gate: GateResult
+    status: str
+    margins: list[Margin]
+
+
+def gate_rows(case: Case) -> list[GateRow]:
+    return [GateRow(gate, STATUS_WORDS[gate.status], [*map(margin, gate.comparisons)]) for gate in case.gates]
