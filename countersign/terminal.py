@@ -1,18 +1,26 @@
 """The options, progress and output that the engine's commands share."""
 
+import shutil
 import sys
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, date, datetime
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
+from pydantic import BaseModel
 
 from assurance.case import Case
 
 if TYPE_CHECKING:
     from assurance.bundle import Bundle
+    from assurance.presentation.writers import Writer
+
+Result = TypeVar("Result", bound=BaseModel)
+MAX_WIDTH = 100
 
 
 class Format(StrEnum):
@@ -65,5 +73,24 @@ def read_bundle(paths: list[Path], settings: list[str] | None = None) -> "Bundle
     return override(bundle, settings)
 
 
-def print_case(case: Case, output: Format) -> None:
-    print(case.model_dump_json(indent=2))
+def show(result: Result, output: Format, write: Callable[[Result, "Writer"], None]) -> None:
+    if output is Format.JSON:
+        print(result.model_dump_json(indent=2, ensure_ascii=True))
+        return
+    from assurance.presentation.writers import Markdown, PlainText
+
+    width = min(shutil.get_terminal_size((MAX_WIDTH, 24)).columns, MAX_WIDTH)
+    out = Markdown() if output is Format.MARKDOWN else PlainText(width, partial(typer.style, bold=True))
+    write(result, out)
+    typer.echo(str(out).encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
+
+
+def print_case(case: Case, output: Format, settings: list[str] | None = None) -> None:
+    def write(case: Case, out: "Writer") -> None:
+        from assurance.presentation.report import write_case
+
+        if settings:
+            out.paragraph(f"This is a what-if, with {', '.join(settings)}.")
+        write_case(case, out)
+
+    show(case, output, write)

@@ -22,5 +22,5 @@ def command(
     bundle = read_bundle(paths, settings)
     with working(f"Evaluating {bundle.events.height:,} events"):
         case = evaluate(bundle, as_of=as_of or today())
-    print_case(case, output)
+    print_case(case, output, settings)
     raise typer.Exit(CI_STATUS[case.verdict] if ci else 0)

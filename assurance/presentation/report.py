@@ -1,0 +1,37 @@
+"""A case written out from top to bottom, for a terminal or a pull request."""
+
+from assurance.case import Case
+from assurance.presentation.blocks import Fact, Figure, Section
+from assurance.presentation.case import present
+from assurance.presentation.numbers import UNKNOWN
+from assurance.presentation.writers import Writer
+
+
+def write_case(case: Case, out: Writer) -> None:
+    shown = present(case)
+    out.heading(f"{case.verdict}: {shown.headline}", level=1)
+    out.paragraph(f"{shown.reason} {shown.validity}")
+    out.facts([_fact(figure) for figure in shown.key_figures if figure.value != UNKNOWN])
+    for group in shown.note_groups:
+        out.heading(group.title)
+        out.facts([(one.note.code, f"{one.note.message} {one.note.fix}") for one in group.notes])
+    for section in (*shown.questions, shown.provenance):
+        write_section(section, out)
+
+
+def write_section(section: Section, out: Writer) -> None:
+    out.heading(section.title)
+    out.paragraph(section.answer)
+    out.facts([*((figure.label, figure.value) for figure in section.figures), *section.facts])
+    for table in section.tables:
+        out.table(table)
+
+
+def _fact(figure: Figure) -> Fact:
+    beside = (
+        figure.note.lower(),
+        figure.interval and f"95% interval {figure.interval}",
+        figure.best_case and f"best case {figure.best_case}",
+    )
+    notes = "; ".join(filter(None, beside))
+    return figure.label, f"{figure.value} ({notes})" if notes else figure.value
