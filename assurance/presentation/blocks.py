@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from assurance.presentation.numbers import UNKNOWN
 from assurance.presentation.svg import Chart
 
 Tone = Literal["", "good", "warn", "bad"]
@@ -21,6 +22,11 @@ class Figure:
     interval_method: str = ""
     best_case: str = ""  # Only where it differs.
     note: str = ""  # What to hold it against.
+    missed: bool = False
+
+    @property
+    def is_known(self) -> bool:
+        return self.value != UNKNOWN
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from decimal import Decimal
 from assurance.case import Case, Costs, Metrics
 from assurance.presentation.numbers import counted, day, number, percent, usd
 from assurance.presentation.plots import ROW, Bar, Mark, Plot, Series, bars, lines
-from assurance.presentation.svg import Chart, round_ticks, shorten
+from assurance.presentation.svg import Chart, round_ticks
+from assurance.presentation.text import shorten
 
 COMPONENTS = {
     "model_usd": "Model calls",

@@ -7,6 +7,7 @@ from assurance.case import Case, Metrics, Unit
 from assurance.presentation.blocks import Fact, Figure
 from assurance.presentation.charts import components
 from assurance.presentation.numbers import UNKNOWN, in_unit, number, percent, usd
+from assurance.verdict import GateStatus
 
 
 @dataclass(frozen=True)
@@ -95,13 +96,14 @@ METRICS = {
     ),
 }
 
-HEADLINE = (
-    "acceptable_rate",
-    "cost_per_acceptable_outcome_usd",
-    "p95_task_cost_usd",
-    "expected_net_value_per_attempt_usd",
-    "incremental_net_value_vs_baseline_usd",
-)
+# The five figures that lead a case, and the gate that judges each.
+HEADLINE = {
+    "acceptable_rate": "gate.acceptable-rate",
+    "cost_per_acceptable_outcome_usd": "gate.unit-economics",
+    "p95_task_cost_usd": "gate.tail-cost",
+    "expected_net_value_per_attempt_usd": "gate.net-value",
+    "incremental_net_value_vs_baseline_usd": "gate.counterfactual",
+}
 
 
 def written(metrics: Metrics, name: str, *, exact: bool = False) -> str:
@@ -123,6 +125,7 @@ def figure(case: Case, name: str) -> Figure:
         interval_method=interval.method if interval else "",
         best_case=_best_case(case, name),
         note=_limit(case, definition),
+        missed=any(gate.id == HEADLINE.get(name) and gate.status is GateStatus.FAIL for gate in case.gates),
     )
 
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from assurance.presentation.svg import Canvas, Colour, Scale, anchor_at, round_ticks, shorten
+from assurance.presentation.svg import Canvas, Colour, Scale, anchor_at, round_ticks
+from assurance.presentation.text import shorten
 
 Write = Callable[[float], str]
 LEFT, RIGHT = 14, 97  # Per cent. The value axis's labels stand to the left.

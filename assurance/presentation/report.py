@@ -3,7 +3,6 @@
 from assurance.case import Case
 from assurance.presentation.blocks import Fact, Figure, Section
 from assurance.presentation.case import present
-from assurance.presentation.numbers import UNKNOWN
 from assurance.presentation.writers import Writer
 
 
@@ -11,7 +10,7 @@ def write_case(case: Case, out: Writer) -> None:
     shown = present(case)
     out.heading(f"{case.verdict}: {shown.headline}", level=1)
     out.paragraph(f"{shown.reason} {shown.validity}")
-    out.facts([_fact(figure) for figure in shown.key_figures if figure.value != UNKNOWN])
+    out.facts([_fact(figure) for figure in shown.key_figures if figure.is_known])
     for group in shown.note_groups:
         out.heading(group.title)
         out.facts([(one.note.code, f"{one.note.message} {one.note.fix}") for one in group.notes])

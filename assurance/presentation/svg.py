@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from html import escape
 from typing import Literal, Self
 
+from assurance.presentation.text import printable
+
 Colour = Literal["ink", "muted", "rule", "edge", "accent", "good", "warn", "bad", "surface"]
 Anchor = Literal["start", "middle", "end"]
 
@@ -69,8 +71,8 @@ def anchor_at(x: float) -> Anchor:
     return "start" if x < 22 else "end" if x > 78 else "middle"
 
 
-def shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+def _escaped(text: str) -> str:
+    return escape(printable(text))
 
 
 def _paint(kind: str, colour: Colour) -> str:
@@ -101,12 +103,12 @@ class Canvas:
 
     def text(self, x: float, y: float, words: str, colour: Colour = "muted", anchor: Anchor = "start") -> None:
         self._shapes.append(
-            f'<text x="{x:.2f}%" y="{y:.1f}" text-anchor="{anchor}" {_paint("fill", colour)}>{escape(words)}</text>'
+            f'<text x="{x:.2f}%" y="{y:.1f}" text-anchor="{anchor}" {_paint("fill", colour)}>{_escaped(words)}</text>'
         )
 
     def chart(self, title: str, description: str, caption: str = "") -> Chart:
         svg = (
-            f'<svg xmlns="http://www.w3.org/2000/svg" role="img" aria-label="{escape(description)}" width="100%" '
+            f'<svg xmlns="http://www.w3.org/2000/svg" role="img" aria-label="{_escaped(description)}" width="100%" '
             f'height="{self.height:.0f}" font-family="sans-serif" font-size="12">{"".join(self._shapes)}</svg>'
         )
         return Chart(title, description, Markup(svg), caption)

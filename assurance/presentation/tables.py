@@ -57,7 +57,7 @@ def worst_and_best(case: Case) -> Table | None:
 
 
 def segments(case: Case) -> list[Table]:
-    titles, names = {gate.id: gate.title for gate in case.gates}, ("tasks", *HEADLINE[:4])
+    titles, names = {gate.id: gate.title for gate in case.gates}, ("tasks", *list(HEADLINE)[:4])
     tables = []
     for column, group in groupby(case.segments, lambda segment: segment.column):
         ranked = sorted(group, key=lambda segment: (not segment.failing_gates, -(segment.metrics.tasks or 0)))

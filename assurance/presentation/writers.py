@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from assurance.presentation.blocks import Fact, Table
+from assurance.presentation.text import printable
 
 # An underscore inside a word and a dollar sign before a digit are inert, so they stay readable.
 MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|#~&]|(?<![^\W_])_|_(?![^\W_])|\$(?!\d)|^[-+=]|(?<=\d)[.)](?= )")
@@ -17,11 +18,6 @@ class Writer(Protocol):
     def paragraph(self, text: str) -> None: ...
     def facts(self, facts: Sequence[Fact]) -> None: ...
     def table(self, table: Table) -> None: ...
-
-
-def printable(text: str) -> str:
-    """One line, with no character that could steer a terminal or reorder what it shows."""
-    return text if text.isprintable() else "".join(char if char.isprintable() else " " for char in text)
 
 
 def _width(text: str) -> int:

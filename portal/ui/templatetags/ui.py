@@ -1,5 +1,6 @@
 """Filters and badges that every template has without loading them."""
 
+import re
 from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
@@ -8,7 +9,7 @@ from functools import cache, partial
 import nh3
 from django import template
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
@@ -52,6 +53,12 @@ def _markdown_parser() -> MarkdownIt:
 def markdown(text: str) -> SafeString:
     html = _markdown_parser().render(text)
     return mark_safe(nh3.clean(html, tags=MARKDOWN_TAGS, url_schemes={"http", "https", "mailto"}))
+
+
+@register.filter
+def quoted_code(message: str) -> SafeString:
+    """The engine's messages put names and values between backticks."""
+    return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(message)))
 
 
 def _badge(kind: str, value: str, words: str, size: str = "") -> SafeString:

@@ -1,0 +1,37 @@
+from decimal import Decimal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from assurance.presentation.numbers import number, percent, usd
+
+
+@pytest.mark.parametrize(
+    ("amount", "written"),
+    [
+        ("1234567.891", "$1,234,567.89"),
+        ("0.5", "$0.50"),
+        ("0.011734", "$0.0117"),
+        ("0.0000001", "$0.0000001"),
+        ("-5", "−$5.00"),
+        ("0E-12", "$0.00"),
+    ],
+)
+def test_amounts_read_as_finance_writes_them(amount, written):
+    assert usd(Decimal(amount)) == written
+
+
+def test_an_exact_amount_keeps_fractions_of_a_cent():
+    assert usd(Decimal("1.924520000000"), exact=True) == "$1.92452"
+
+
+def test_what_is_unknown_is_not_written_as_zero():
+    assert usd(None) == percent(None) == number(None) == "—"
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.decimals("0.000000001", "0.999999999", places=9))
+def test_rounding_never_turns_some_into_none_or_all(share):
+    assert percent(share) not in ("0%", "100%")
+    assert usd(share) != "$0.00"
