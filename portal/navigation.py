@@ -3,7 +3,46 @@
 from typing import Any
 
 from django.http import HttpRequest
+from django.urls import NoReverseMatch, reverse
+
+from portal.accounts.models import User
+
+SECTIONS = {
+    "workloads:home": "Home",
+    "board:register": "Register",
+    "assumptions:register": "Assumptions",
+    "finance:portfolio": "Finance",
+    "board:meetings": "Meetings",
+    "trail:trail": "Audit trail",
+    "notifications:inbox": "Inbox",
+}
+ACCOUNT = {
+    "accounts:profile": "Your profile",
+    "accounts:tokens": "API tokens",
+    "accounts:teams": "Teams",
+    "documents:verify": "Verify a PDF",
+}
+ADMINISTRATION = {"accounts:people": "People and roles", "operations:jobs": "Background jobs"}
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
-    return {"navigation": [{"label": "Home", "url": "/", "current": request.path == "/"}], "account_menu": []}
+    user = getattr(request, "user", None)
+    if not isinstance(user, User):
+        return {}
+    menu = ACCOUNT | (ADMINISTRATION if user.is_administrator else {})
+    sign_out = {"label": "Sign out", "url": reverse("account_logout"), "post": True}
+    return {
+        "navigation": _links(SECTIONS, request.path),
+        "account_menu": [*_links(menu, request.path), sign_out],
+    }
+
+
+def _links(labels: dict[str, str], path: str) -> list[dict[str, Any]]:
+    links = []
+    for name, label in labels.items():
+        try:
+            url = reverse(name)
+        except NoReverseMatch:
+            continue
+        links.append({"label": label, "url": url, "current": path == url or (url != "/" and path.startswith(url))})
+    return links

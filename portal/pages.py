@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
 
 from assurance.errors import Refusal
 from portal.accounts.models import User
@@ -46,6 +48,38 @@ def refusals_as_messages(request: HttpRequest) -> Iterator[None]:
         yield
     except (Refused, Refusal) as refusal:
         messages.error(request, str(refusal))
+
+
+class ReasonForm(forms.Form):
+    reason = forms.CharField(max_length=2000, widget=forms.Textarea({"rows": 3}), help_text="It goes on the record.")
+
+
+@dataclass(frozen=True)
+class Action:
+    """The words of a page that asks for one small form and then does one thing."""
+
+    title: str
+    explanation: str
+    button: str
+    done: str
+    dangerous: bool = False
+
+
+def action_page(
+    request: HttpRequest, action: Action, form: BaseForm, act: Callable[..., object], back: str, subject: object = ""
+) -> HttpResponse:
+    """Call `act` with the form's fields, then return to `back`."""
+    if form.is_valid():
+        with refusals_on(form):
+            act(**form.cleaned_data)
+            messages.success(request, action.done)
+            return redirect(back)
+    return render(request, "action.html", {"action": action, "form": form, "back": back, "subject": subject})
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """A form's data. `request.POST or None` would take an empty submission for a first visit."""
+    return request.POST if request.method == "POST" else None
 
 
 class RefusalMiddleware:

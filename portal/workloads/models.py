@@ -10,6 +10,7 @@ from assurance.verdict import Verdict
 from portal.accounts.models import Role, Team, User
 from portal.files.models import Blob
 
+LARGE_EVIDENCE_BYTES = 2 * 2**20  # Compressed; some 100,000 events.
 VERDICT_CHOICES = [(verdict.value, verdict.value) for verdict in Verdict]
 
 
@@ -82,8 +83,10 @@ class Upload(models.Model):
 class Original(models.Model):
     """One uploaded file, unchanged. It may hold prompts and customer data."""
 
+    MAX_NAME = 500
+
     upload = models.ForeignKey(Upload, models.PROTECT, related_name="originals")
-    name = models.CharField(max_length=500)
+    name = models.CharField(max_length=MAX_NAME)
     blob = models.ForeignKey(Blob, models.PROTECT, related_name="originals")
 
     class Meta:
@@ -165,6 +168,11 @@ class Version(Immutable):
     @property
     def is_latest(self) -> bool:
         return self.workload.latest_version_id == self.pk
+
+    @property
+    def is_large(self) -> bool:
+        """Whether work on its evidence belongs in the queue for long jobs."""
+        return self.evidence.size > LARGE_EVIDENCE_BYTES
 
 
 class StoredCase(Immutable):

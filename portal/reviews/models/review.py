@@ -65,6 +65,12 @@ class Review(models.Model):
     def is_overdue(self) -> bool:
         return self.is_in_progress and self.due_on < timezone.localdate()
 
+    def excepted_gate_titles(self) -> list[str]:
+        return [gate.title for gate in self.version.case.gates if gate.id in self.exception_gates]
+
+    def conditions_with_people(self) -> list["Condition"]:
+        return list(self.conditions.select_related("owner", "met_by"))
+
     def missing_roles(self) -> list[Role]:
         signed = set(self.signatures.standing().values_list("role", flat=True))
         return [role for role in SIGNING_ROLES if role not in signed]

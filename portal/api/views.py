@@ -1,0 +1,29 @@
+"""Bases for endpoints, which run only for an authenticated person."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from django.db.models import QuerySet
+from rest_framework import status
+from rest_framework.generics import GenericAPIView, ListAPIView
+from rest_framework.response import Response
+
+from portal.accounts.models import User
+
+
+class Endpoint(GenericAPIView):
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    def show(self, thing: object, code: int = status.HTTP_200_OK) -> Response:
+        return Response(self.get_serializer(thing).data, code)
+
+
+class ListEndpoint(Endpoint, ListAPIView):
+    """A paged list of `rows`, which takes the URL's arguments. `queryset` only tells the schema the model."""
+
+    rows: Callable[..., QuerySet[Any]]
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return super().get_queryset() if getattr(self, "swagger_fake_view", False) else self.rows(**self.kwargs)

@@ -1,0 +1,60 @@
+"""Recording what an upload proposed and what a version used. Callers hold the trail's lock."""
+
+from pydantic import BaseModel
+
+from assurance.assumptions import Assumptions
+from portal.assumptions.models import Kind, Pin, Revision
+from portal.assumptions.resolution import in_force, same_content
+from portal.assumptions.services import add_revision, private_assumption
+from portal.workloads.models import Upload, Version
+
+
+def propose_own_copies(upload: Upload, own: Assumptions) -> dict[Kind, Revision]:
+    """Each document of the bundle that differs from the approved one becomes a proposal."""
+    approved = in_force(upload.workload)
+    proposals = {}
+    for kind in Kind:
+        document = getattr(own, kind)
+        if document is None:
+            continue
+        if kind not in approved or not same_content(document, approved[kind].revision.document):
+            proposals[kind] = _proposal(upload, kind, document)
+        Revision.objects.filter(
+            assumption__workload=upload.workload,
+            assumption__kind=kind,
+            state=Revision.State.PROPOSED,
+            upload__isnull=False,
+        ).exclude(pk=proposals[kind].pk if kind in proposals else None).update(state=Revision.State.SUPERSEDED)
+    return proposals
+
+
+def open_proposals(upload: Upload) -> dict[Kind, Revision]:
+    revisions = upload.revisions.filter(state=Revision.State.PROPOSED).select_related("assumption")
+    return {revision.kind: revision for revision in revisions}
+
+
+def pin(version: Version, used: Assumptions, proposals: dict[Kind, Revision]) -> None:
+    approved = in_force(version.workload)
+    for kind in Kind:
+        document = getattr(used, kind)
+        if document is None:
+            continue
+        if kind in approved:
+            Pin.objects.create(
+                version=version,
+                kind=kind,
+                revision=approved[kind].revision,
+                in_force_since=approved[kind].since,
+                overruled=proposals.get(kind),
+            )
+        else:
+            Pin.objects.create(version=version, kind=kind, revision=_proposal(version.upload, kind, document))
+
+
+def _proposal(upload: Upload, kind: Kind, document: BaseModel) -> Revision:
+    assumption = private_assumption(upload.workload, kind)
+    # Uploading a rejected document again does not wipe out its rejection.
+    for revision in assumption.revisions.filter(state__in=[Revision.State.PROPOSED, Revision.State.REJECTED]):
+        if same_content(revision.document, document):
+            return revision
+    return add_revision(assumption, document, upload.uploaded_by, source="", upload=upload)

@@ -1,0 +1,156 @@
+from typing import Any
+
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from portal.accounts.models import SIGNING_ROLES, Role
+from portal.api.fields import LARGEST_COUNT, Person, ReasonSerializer
+from portal.reviews.limits import ceiling
+from portal.reviews.models import (
+    Anchor,
+    Approval,
+    Comment,
+    CommentEdit,
+    Condition,
+    Decision,
+    Review,
+    Signature,
+    Standing,
+    Suspension,
+    Thread,
+)
+from portal.reviews.terms import MAX_CONDITIONS, MAX_TERM
+from portal.reviews.threads import MAX_COMMENT
+
+SIGNING_ROLE_CHOICES = [(role.value, role.label) for role in SIGNING_ROLES]
+
+
+class SigningRole(serializers.ChoiceField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(SIGNING_ROLE_CHOICES, **options)
+
+    def to_internal_value(self, data: Any) -> Role:
+        return Role(super().to_internal_value(data))
+
+
+class ConditionSerializer(serializers.ModelSerializer):
+    text = serializers.CharField(max_length=MAX_TERM)
+    owner = Person()
+
+    class Meta:
+        model = Condition
+        fields = ["id", "text", "owner", "due_on", "met_at", "met_note"]
+        read_only_fields = ["met_at", "met_note"]
+
+
+class TermsSerializer(serializers.Serializer):
+    seen = serializers.CharField(help_text="The `digest` of the review as you last read it.")
+    decision = serializers.ChoiceField(Decision.choices)
+    population = serializers.CharField(max_length=MAX_TERM)
+    monthly_volume_ceiling = serializers.IntegerField(min_value=1, max_value=LARGEST_COUNT, required=False)
+    oversight = serializers.CharField(max_length=MAX_TERM, required=False)
+    exception_reason = serializers.CharField(max_length=MAX_TERM, required=False)
+    exception_control = serializers.CharField(max_length=MAX_TERM, required=False)
+    exception_ends_on = serializers.DateField(required=False)
+    conditions = serializers.ListField(child=ConditionSerializer(), max_length=MAX_CONDITIONS, default=list)
+
+
+class DueDateSerializer(serializers.Serializer):
+    due_on = serializers.DateField()
+
+
+class RoleSerializer(serializers.Serializer):
+    role = SigningRole()
+
+
+class ObjectionSerializer(RoleSerializer, ReasonSerializer):
+    pass
+
+
+class SignatureSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Signature
+        fields = ["signer_name", "role", "meaning", "digest", "signed_at", "voided_at", "void_reason"]
+
+
+class ReviewSerializer(serializers.ModelSerializer):
+    digest = serializers.CharField()
+    conditions = ConditionSerializer(source="conditions_with_people", many=True)
+    signatures = SignatureSerializer(many=True)
+    signable_as = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Review
+        fields = [
+            *("state", "due_on", "digest", "signable_as", "decision", "population", "monthly_volume_ceiling"),
+            *("oversight", "exception_gates", "exception_reason", "exception_control", "exception_ends_on"),
+            *("conditions", "signatures", "rejection_reason"),
+        ]
+
+    @extend_schema_field(serializers.ListField(child=serializers.ChoiceField(Decision.choices)))
+    def get_signable_as(self, review: Review) -> list[str]:
+        return list(ceiling(review.version.case, timezone.localdate()).decisions) if review.is_in_progress else []
+
+
+class SuspensionSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Suspension
+        fields = ["id", "cause", "reason", "started_at", "lifted_at", "lift_reason"]
+
+
+class ApprovalSerializer(serializers.ModelSerializer):
+    version = serializers.IntegerField(source="version.number")
+    standing = serializers.ChoiceField(Standing.choices)
+    standing_decision = serializers.ChoiceField(Decision.choices)
+    suspensions = SuspensionSerializer(many=True)
+
+    class Meta:
+        model = Approval
+        fields = [
+            *("version", "code", "decision", "standing", "standing_decision", "covered_models", "approved_at"),
+            *("expires_on", "exception_ends_on", "replaced_at", "revoked_at", "revocation_reason", "suspensions"),
+        ]
+
+
+class CommentEditSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = CommentEdit
+        fields = ["body", "replaced_at"]
+
+
+class CommentSerializer(serializers.ModelSerializer):
+    author = Person(read_only=True)
+    body = serializers.CharField(max_length=MAX_COMMENT)
+    edits = CommentEditSerializer(many=True, read_only=True)
+
+    class Meta:
+        model = Comment
+        fields = ["id", "author", "body", "written_at", "edited_at", "edits"]
+        read_only_fields = ["edited_at"]
+
+
+class NewThreadSerializer(serializers.Serializer):
+    anchor = serializers.ChoiceField(Anchor.choices, default=Anchor.CASE.value)
+    key = serializers.CharField(
+        default="",
+        allow_blank=True,
+        trim_whitespace=False,
+        help_text="A gate's id, a metric's name, an assumption's kind or a task's id.",
+    )
+    body = serializers.CharField(max_length=MAX_COMMENT)
+    blocking_role = SigningRole(required=False)
+
+
+class ThreadSerializer(serializers.ModelSerializer):
+    version = serializers.IntegerField(source="version.number")
+    opened_by = Person(read_only=True)
+    resolved_by = Person(read_only=True, allow_null=True)
+    comments = CommentSerializer(many=True)
+
+    class Meta:
+        model = Thread
+        fields = [
+            *("id", "version", "anchor", "key", "subject", "value_then", "blocking_role", "requests_changes"),
+            *("opened_by", "opened_at", "resolved_by", "resolved_at", "comments"),
+        ]

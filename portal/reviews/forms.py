@@ -1,0 +1,111 @@
+from collections.abc import Sequence
+from typing import Any, cast
+
+from django import forms
+
+from portal.accounts.models import Role, Team, User
+from portal.api.fields import LARGEST_COUNT
+from portal.pages import ReasonForm
+from portal.reviews.limits import LONGEST_EXCEPTION, Ceiling
+from portal.reviews.terms import MAX_CONDITIONS, MAX_TERM
+from portal.reviews.threads import MAX_COMMENT
+
+DECISIONS = {
+    "SCALE": "SCALE: the agent may run unattended within this scope",
+    "ASSIST": "ASSIST: the agent may run with the human oversight named below",
+    "STOP": "STOP: the agent may not run",
+}
+
+
+def text_field(help_text: str, required: bool = False, **options: Any) -> forms.CharField:
+    widget = forms.Textarea({"rows": 2})
+    return forms.CharField(max_length=MAX_TERM, required=required, widget=widget, help_text=help_text, **options)
+
+
+def date_field(**options: Any) -> forms.DateField:
+    return forms.DateField(widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"), **options)
+
+
+class TermsForm(forms.Form):
+    seen = forms.CharField(widget=forms.HiddenInput)
+    decision = forms.ChoiceField(widget=forms.RadioSelect)
+    population = text_field("Such as “English-language refund requests under $200”.", True, label="Tasks covered")
+    monthly_volume_ceiling = forms.IntegerField(
+        label="Most tasks a month",
+        min_value=1,
+        max_value=LARGEST_COUNT,
+        required=False,
+        help_text="Needed for SCALE and ASSIST.",
+    )
+    oversight = text_field("Needed for ASSIST, and for an exception.", label="Human oversight")
+    exception_reason = text_field("Why SCALE is right although these gates did not pass.", label="Reason")
+    exception_control = text_field("What makes up for them.", label="Compensating control")
+    exception_ends_on = date_field(
+        label="Last day",
+        required=False,
+        help_text=f"Within {LONGEST_EXCEPTION.days} days. The decision then becomes ASSIST.",
+    )
+
+    def __init__(self, limit: Ceiling, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        choices = [
+            (option.value, DECISIONS[option] + (", by exception" if limit.needs_exception(option) else ""))
+            for option in limit.decisions
+        ]
+        cast(forms.ChoiceField, self.fields["decision"]).choices = choices
+
+
+class ConditionForm(forms.Form):
+    text = forms.CharField(label="What must be done", max_length=MAX_TERM)
+    owner = forms.ModelChoiceField(User.objects.none(), empty_label="Choose a person")
+    due_on = date_field()
+
+    def __init__(self, *args: Any, team: Team, **options: Any) -> None:
+        super().__init__(*args, **options)
+        cast(forms.ModelChoiceField, self.fields["owner"]).queryset = User.objects.holding(team)
+
+
+ConditionForms = forms.formset_factory(
+    ConditionForm, extra=3, max_num=MAX_CONDITIONS, validate_max=True, can_delete=True, can_delete_extra=False
+)
+
+
+class SignForm(forms.Form):
+    seen = forms.CharField(widget=forms.HiddenInput)
+
+
+class DueDateForm(forms.Form):
+    due_on = date_field()
+
+
+class ObjectionForm(ReasonForm):
+    role = forms.TypedChoiceField(label="Acting as", coerce=Role)
+
+    def __init__(self, roles: Sequence[Role], *args: Any) -> None:
+        super().__init__(*args, initial={"role": roles[0]})
+        role = cast(forms.ChoiceField, self.fields["role"])
+        if len(roles) == 1:
+            role.widget = forms.HiddenInput()
+        role.choices = [(option.value, option.label) for option in roles]
+
+
+class CommentForm(forms.Form):
+    body = forms.CharField(
+        label="Comment",
+        max_length=MAX_COMMENT,
+        widget=forms.Textarea({"rows": 4}),
+        help_text="Markdown works. To mention someone, type @ and their e-mail address, or just its first part.",
+    )
+
+
+class ThreadForm(CommentForm):
+    blocking_role = forms.TypedChoiceField(
+        label="Should this hold up signing?", coerce=Role, empty_value=None, required=False, widget=forms.RadioSelect
+    )
+
+    def __init__(self, roles: Sequence[Role], *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        blocking = [(role.value, f"Yes, until a {role.label.lower()} resolves it") for role in roles]
+        cast(forms.ChoiceField, self.fields["blocking_role"]).choices = [("", "No"), *blocking]
+        if not roles:
+            del self.fields["blocking_role"]

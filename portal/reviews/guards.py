@@ -1,0 +1,33 @@
+"""What is checked before anyone acts on a review."""
+
+from portal.accounts.access import require_role
+from portal.accounts.models import Role, User
+from portal.refusals import Forbidden, Refused
+from portal.reviews.models import Review
+from portal.trail import chain
+from portal.workloads.models import Version
+
+
+def require_reviewer(version: Version, user: User, *roles: Role) -> set[Role]:
+    held = require_role(user, version.workload.team_id, *roles)
+    if version.uploaded_by_id == user.pk:
+        raise Forbidden("own_upload", "You uploaded this evidence, so someone else must review it.")
+    return held
+
+
+def lock_review(version: Version, seen: str | None = None) -> Review:
+    """The review as it is now, provided that it is in progress and, given `seen`, is what the page showed."""
+    chain.lock()
+    review = Review.objects.select_related("version__workload__latest_version").get(version=version)
+    require_in_progress(review)
+    if seen is not None and seen != review.digest():
+        raise Refused("stale_page", "Nothing was recorded: the decision changed while you were reading. Read it again.")
+    return review
+
+
+def require_in_progress(review: Review) -> None:
+    if review.state == Review.State.SUPERSEDED:
+        latest = str(review.version.workload.latest_version).lower()
+        raise Refused("superseded", f"Nothing was recorded: newer evidence has arrived. Review {latest} instead.")
+    if not review.is_in_progress:
+        raise Refused("review_closed", f"Nothing was recorded: this version is already {review.state}.")

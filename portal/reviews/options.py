@@ -1,0 +1,54 @@
+"""What one person can do with a review, as the services would answer."""
+
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from portal.accounts.models import SIGNING_ROLES, Role, User
+from portal.refusals import Refused
+from portal.reviews.limits import Ceiling, ceiling
+from portal.reviews.models import Review, Signature
+from portal.reviews.signing import check_signable
+
+
+@dataclass(frozen=True)
+class Seat:
+    """One of the three places to sign."""
+
+    role: Role
+    signature: Signature | None
+    can_sign: bool
+    can_withdraw: bool
+
+
+@dataclass(frozen=True)
+class Options:
+    ceiling: Ceiling
+    seats: list[Seat]
+    reviewing_roles: list[Role]  # Empty for the uploader, and once the review has ended.
+    obstacle: str  # Why this reviewer cannot sign yet.
+
+    @property
+    def can_propose(self) -> bool:
+        return bool(self.reviewing_roles and self.ceiling.decisions)
+
+
+def options_for(review: Review, user: User) -> Options:
+    version = review.version
+    may_review = review.is_in_progress and version.uploaded_by_id != user.pk
+    held = user.roles_in(version.workload.team_id) if may_review else set()
+    signatures = {signature.role: signature for signature in review.signatures.standing()}
+    seats, obstacle = [], ""
+    for role in SIGNING_ROLES:
+        signature = signatures.get(role)
+        can_sign = role in held and signature is None
+        if can_sign:
+            try:
+                check_signable(review, user, role)
+            except Refused as refusal:
+                can_sign, obstacle = False, "" if refusal.code == "no_decision" else str(refusal)
+        can_withdraw = may_review and signature is not None and signature.signer_id == user.pk
+        seats.append(Seat(role, signature, can_sign, can_withdraw))
+    limit = ceiling(version.case, timezone.localdate())
+    reviewing_roles = [role for role in SIGNING_ROLES if role in held]
+    return Options(limit, seats, reviewing_roles, "" if obstacle == limit.reason else obstacle)

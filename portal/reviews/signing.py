@@ -1,0 +1,150 @@
+"""A review from its opening to its end: three signatures, a request for changes or a rejection."""
+
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from portal.accounts.freshness import is_fresh
+from portal.accounts.models import SIGNING_ROLES, Role, User
+from portal.assumptions import services as assumptions
+from portal.assumptions.models import Revision
+from portal.assumptions.resolution import is_current
+from portal.refusals import Forbidden, Invalid, Refused, require_reason
+from portal.reviews.guards import lock_review, require_reviewer
+from portal.reviews.limits import ceiling
+from portal.reviews.models import Anchor, Decision, Review, Signature, Thread
+from portal.reviews.standing import grant_approval
+from portal.reviews.threads import open_thread
+from portal.trail import chain
+from portal.workloads.models import Version
+
+MEANINGS = {
+    Role.ENGINEERING: "I have checked that the evidence is whole, and I approve this decision.",
+    Role.FINANCE: "I approve the allocations, rates and baseline behind these figures, and this decision.",
+    Role.RISK: "I approve the policy and attestations behind this case, and this decision.",
+}
+
+
+def open_review(version: Version) -> Review:
+    """A new version supersedes any that is still in review. The caller holds the trail's lock."""
+    now = timezone.now()
+    overtaken = Review.objects.in_progress().filter(version__workload=version.workload)
+    voided = Signature.objects.standing().filter(review__in=overtaken)
+    voided.update(voided_at=now, void_reason=f"{version} superseded the one signed.")
+    overtaken.update(state=Review.State.SUPERSEDED, closed_at=now)
+    return Review.objects.create(version=version, due_on=now.date() + timedelta(days=settings.REVIEW_DAYS))
+
+
+@transaction.atomic
+def sign(version: Version, user: User, role: Role, seen: str, authenticated_at: datetime | None) -> Signature:
+    review = lock_review(version, seen)
+    check_signable(review, user, role)
+    if not is_fresh(authenticated_at):
+        raise Forbidden("reauthenticate", "Your signature was not recorded: confirm who you are, then sign.")
+    for revision in approved_by_signing(version, role):
+        assumptions.approve(revision, user)
+    signature = review.signatures.create(
+        signer=user, signer_name=str(user), role=role, meaning=MEANINGS[role], digest=seen
+    )
+    about = {"version": version.number, "role": role, "decision": review.decision}
+    chain.append("version.signed", user, version.workload, **about, digest=seen, signature=signature.pk)
+    if not review.missing_roles():
+        _close(review, Review.State.APPROVED)
+        grant_approval(review)
+    return signature
+
+
+def check_signable(review: Review, user: User, role: Role) -> None:
+    """Every reason, but for the page and the session, why this person cannot sign in this role now."""
+    _check_signer(review, user, role)
+    _check_terms(review)
+    _check_assumptions(review)
+    if blocking := Thread.objects.blocking().filter(workload=review.version.workload_id).first():
+        resolver = Role(blocking.blocking_role).label.lower()
+        raise Refused("blocked", f"The thread on “{blocking}” blocks signing until a {resolver} resolves it.")
+
+
+def approved_by_signing(version: Version, role: Role) -> list[Revision]:
+    """The bundle's own assumptions that this role has yet to approve."""
+    pins = version.pins.filter(revision__state=Revision.State.PROPOSED).select_related("revision__assumption")
+    return [pin.revision for pin in pins if pin.revision.assumption.approver == role]
+
+
+@transaction.atomic
+def withdraw_signature(version: Version, user: User, role: Role) -> None:
+    review = lock_review(version)
+    own = review.signatures.standing().filter(signer=user, role=role)
+    if not own.update(voided_at=timezone.now(), void_reason="Withdrawn by the signer."):
+        raise Refused("not_signed", "You have no signature in that role on this version.")
+    chain.append("signature.withdrawn", user, version.workload, version=version.number, role=role)
+
+
+@transaction.atomic
+def request_changes(version: Version, user: User, role: Role, reason: str) -> Thread:
+    """The request is a blocking thread, so it follows the workload until that role is satisfied."""
+    _require_signing_role(version, user, role)
+    reason = require_reason(reason)
+    review = lock_review(version)
+    thread = open_thread(version, user, Anchor.CASE, "", reason, blocking_role=role, requests_changes=True)
+    review.signatures.standing().filter(role=role).update(voided_at=timezone.now(), void_reason="Changes requested.")
+    review.state = Review.State.CHANGES_REQUESTED
+    review.save()
+    about = {"version": version.number, "role": role, "thread": thread.pk}
+    chain.append("changes.requested", user, version.workload, **about, reason=reason)
+    return thread
+
+
+@transaction.atomic
+def reject(version: Version, user: User, role: Role, reason: str) -> None:
+    _require_signing_role(version, user, role)
+    reason = require_reason(reason)
+    review = lock_review(version)
+    review.signatures.standing().update(voided_at=timezone.now(), void_reason="The version was rejected.")
+    review.rejected_by, review.rejection_reason = user, reason
+    _close(review, Review.State.REJECTED)
+    chain.append("version.rejected", user, version.workload, version=version.number, role=role, reason=reason)
+
+
+def _require_signing_role(version: Version, user: User, role: Role) -> None:
+    if role not in SIGNING_ROLES:
+        raise Invalid("not_a_signing_role", "Only engineering, finance and risk review a version.", field="role")
+    require_reviewer(version, user, role)
+
+
+def _check_signer(review: Review, user: User, role: Role) -> None:
+    _require_signing_role(review.version, user, role)
+    signatures = list(review.signatures.standing())
+    if signed := next((signature for signature in signatures if signature.role == role), None):
+        raise Refused("already_signed", f"{signed.signer_name} has already signed as {role.label.lower()}.")
+    own = [signature for signature in signatures if signature.signer_id == user.pk]
+    if len(own) >= (2 if user.may_combine_roles else 1):
+        raise Forbidden("second_role", "You have already signed this version, so someone else must sign in this role.")
+
+
+def _check_terms(review: Review) -> None:
+    today = timezone.localdate()
+    limit = ceiling(review.version.case, today)
+    if not limit.decisions or (review.decision and review.decision not in limit.decisions):
+        raise Refused("too_bold", limit.reason)
+    if not review.decision:
+        raise Refused("no_decision", "No decision has been proposed yet. The first signer proposes one.")
+    if review.exception_ends_on and review.exception_ends_on < today:
+        raise Refused("exception_ended", "The proposed exception has already ended. Change the decision first.")
+
+
+def _check_assumptions(review: Review) -> None:
+    version = review.version
+    if not is_current(version.workload, version.case.assumptions):
+        raise Refused("reevaluating", "An assumption has just changed. Sign the version that is being made with it.")
+    usable = (Revision.State.PROPOSED, Revision.State.APPROVED)
+    refused = version.pins.filter(in_force_since=None).exclude(revision__state__in=usable).first()
+    if refused and review.decision != Decision.STOP:
+        state = refused.revision.get_state_display().lower()
+        raise Refused("assumption_rejected", f"This version rests on {refused}, which was {state}. Propose another.")
+
+
+def _close(review: Review, state: Review.State) -> None:
+    review.state, review.closed_at = state, timezone.now()
+    review.save()

@@ -1,0 +1,165 @@
+"""Comment threads."""
+
+import hashlib
+import re
+
+from django.db import transaction
+from django.utils import timezone
+
+from portal.accounts.access import require_role
+from portal.accounts.models import SIGNING_ROLES, Role, User
+from portal.refusals import Forbidden, Invalid, Refused
+from portal.reviews.anchors import describe
+from portal.reviews.models import Anchor, Comment, Review, Thread
+from portal.trail import chain
+from portal.workloads.models import Version, Workload
+
+MAX_COMMENT = 10_000
+MENTION = re.compile(r"(?<![\w@])@([\w.+-]*\w(?:@[\w.-]*\w)?)")
+
+
+def open_thread(
+    version: Version,
+    user: User,
+    anchor: Anchor,
+    key: str,
+    body: str,
+    blocking_role: Role | None = None,
+    requests_changes: bool = False,
+) -> Thread:
+    workload = version.workload
+    require_role(user, workload.team_id)
+    if blocking_role:
+        _require_blocker(workload, user, blocking_role)
+    anchored = describe(version, anchor, key)
+    with transaction.atomic():
+        chain.lock()
+        thread = workload.threads.create(
+            version=version,
+            anchor=anchor,
+            key=anchored.key,
+            subject=anchored.subject,
+            value_then=anchored.value,
+            blocking_role=blocking_role or "",
+            requests_changes=requests_changes,
+            opened_by=user,
+        )
+        comment = thread.comments.create(author=user, body=_checked(body))
+        _record_comment("thread.opened", comment, blocking_role=thread.blocking_role)
+    return thread
+
+
+@transaction.atomic
+def reply(thread: Thread, user: User, body: str) -> Comment:
+    require_role(user, thread.workload.team_id)
+    chain.lock()
+    comment = thread.comments.create(author=user, body=_checked(body))
+    _record_comment("comment.added", comment)
+    return comment
+
+
+@transaction.atomic
+def edit_comment(comment: Comment, user: User, body: str) -> Comment:
+    require_author(comment, user)
+    body = _checked(body)
+    chain.lock()
+    comment.refresh_from_db()
+    if body != comment.body:
+        earlier = comment.edits.create(body=comment.body)
+        comment.body, comment.edited_at = body, timezone.now()
+        comment.save()
+        _record_comment("comment.edited", comment, earlier_body=earlier.body)
+    return comment
+
+
+@transaction.atomic
+def block(thread: Thread, user: User, role: Role) -> None:
+    _require_blocker(thread.workload, user, role)
+    _lock_thread(thread, resolved=False)
+    if thread.blocking_role:
+        raise Refused("already_blocking", "This thread is already blocking.")
+    thread.blocking_role = role
+    thread.save()
+    _record("thread.blocked", thread, user, blocking_role=role)
+
+
+@transaction.atomic
+def resolve(thread: Thread, user: User) -> None:
+    _lock_thread(thread, resolved=False)
+    require_resolver(thread, user)
+    thread.resolved_by, thread.resolved_at, thread.resolved_on = user, timezone.now(), thread.workload.latest_version
+    thread.save()
+    if not thread.workload.threads.blocking().filter(requests_changes=True).exists():
+        waiting = Review.objects.filter(version__workload=thread.workload, state=Review.State.CHANGES_REQUESTED)
+        waiting.update(state=Review.State.OPEN)
+    _record("thread.resolved", thread, user)
+
+
+@transaction.atomic
+def reopen(thread: Thread, user: User) -> None:
+    _lock_thread(thread, resolved=True)
+    require_resolver(thread, user)
+    thread.resolved_by = thread.resolved_at = thread.resolved_on = None
+    thread.save()
+    _record("thread.reopened", thread, user)
+
+
+def require_author(comment: Comment, user: User) -> None:
+    if comment.author_id != user.pk:
+        raise Forbidden("not_the_author", "Only its author can edit a comment.")
+
+
+def require_resolver(thread: Thread, user: User) -> None:
+    if thread.blocking_role:
+        require_role(user, thread.workload.team_id, Role(thread.blocking_role))
+    elif thread.opened_by_id != user.pk:
+        require_role(user, thread.workload.team_id, Role.ENGINEER, *SIGNING_ROLES)
+
+
+def handle(user: User) -> str:
+    """What follows the @ in a mention. A whole e-mail address works too."""
+    return user.email.partition("@")[0].lower()
+
+
+def mentioned(workload: Workload, body: str) -> list[User]:
+    """Only those who can see the workload, so that a mention shows it to nobody new."""
+    names = set(MENTION.findall(body.lower()))
+    members = User.objects.holding(workload.team_id) if names else []
+    return [member for member in members if names & {handle(member), member.email.lower()}]
+
+
+def _require_blocker(workload: Workload, user: User, role: Role) -> None:
+    if role not in SIGNING_ROLES:
+        raise Invalid("not_a_signing_role", "Only engineering, finance and risk can block signing.", "blocking_role")
+    require_role(user, workload.team_id, role)
+
+
+def _lock_thread(thread: Thread, resolved: bool) -> None:
+    chain.lock()
+    thread.refresh_from_db()
+    if bool(thread.resolved_at) != resolved:
+        raise Refused("thread_state", f"This thread is {'open' if resolved else 'resolved'} already.")
+
+
+def _checked(body: str) -> str:
+    if not body.strip() or len(body) > MAX_COMMENT:
+        raise Invalid("bad_comment", f"Write a comment of at most {MAX_COMMENT:,} characters.", field="body")
+    return body.strip()
+
+
+def _record_comment(action: str, comment: Comment, earlier_body: str = "", **data: object) -> None:
+    workload = comment.thread.workload
+    newly_mentioned = set(mentioned(workload, comment.body)) - set(mentioned(workload, earlier_body))
+    _record(
+        action,
+        comment.thread,
+        comment.author,
+        comment=comment.pk,
+        body_sha256=hashlib.sha256(comment.body.encode()).hexdigest(),
+        mentioned=sorted(user.pk for user in newly_mentioned),
+        **data,
+    )
+
+
+def _record(action: str, thread: Thread, user: User, **data: object) -> None:
+    chain.append(action, user, thread.workload, thread=thread.pk, subject=thread.subject, **data)

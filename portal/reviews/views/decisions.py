@@ -1,0 +1,171 @@
+"""Proposing, signing and objecting to a decision."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from django.contrib import messages
+from django.forms import model_to_dict
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_POST, require_safe
+
+from assurance.verdict import GateStatus
+from portal.accounts.access import require_role
+from portal.accounts.freshness import authenticated_at, is_fresh, reauthentication_url
+from portal.accounts.models import SIGNING_ROLES, Role
+from portal.pages import Action, SignedInRequest, action_page, posted, refusals_as_messages, refusals_on
+from portal.refusals import Refused
+from portal.reviews import signing, terms
+from portal.reviews.forms import ConditionForms, DueDateForm, ObjectionForm, SignForm, TermsForm
+from portal.reviews.guards import require_in_progress, require_reviewer
+from portal.reviews.limits import ceiling
+from portal.reviews.models import Approval, Thread
+from portal.reviews.options import options_for
+from portal.workloads.lookups import get_version
+from portal.workloads.models import Version
+
+BLOCKING_SHOWN = 10
+
+
+@require_safe
+def review_page(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
+    version = get_version(request.user, slug, number)
+    review = version.review
+    context = {
+        "version": version,
+        "review": review,
+        "options": options_for(review, request.user),
+        "blocking": Thread.objects.on(version).blocking().select_related("workload")[:BLOCKING_SHOWN],
+        "voided": review.signatures.exclude(voided_at=None),
+        "approval": Approval.objects.with_standing().filter(version=version).first(),
+        "can_reschedule": not request.user.roles_in(version.workload.team_id).isdisjoint(terms.SCHEDULING_ROLES),
+    }
+    return render(request, "reviews/review.html", context)
+
+
+def propose(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
+    version = get_version(request.user, slug, number)
+    held = require_reviewer(version, request.user, *SIGNING_ROLES)
+    review, limit = version.review, ceiling(version.case, timezone.localdate())
+    if request.method != "POST":
+        require_in_progress(review)
+    if not limit.decisions:
+        raise Refused("too_bold", limit.reason)
+    form = TermsForm(limit, posted(request), initial=_first_draft(version, limit.decision))
+    conditions = ConditionForms(
+        posted(request),
+        initial=[dict(row) for row in review.conditions.values("text", "owner", "due_on")],
+        form_kwargs={"team": version.workload.team},
+    )
+    if form.is_valid() and conditions.is_valid():
+        with refusals_on(form):
+            kept = [row for row in conditions.cleaned_data if row and not row.pop("DELETE", False)]
+            fields = {name: value for name, value in form.cleaned_data.items() if name != "seen"}
+            proposed = terms.Terms(**fields, conditions=tuple(terms.NewCondition(**row) for row in kept))
+            review = terms.propose_terms(version, request.user, proposed, form.cleaned_data["seen"])
+            role = next((role for role in review.missing_roles() if role in held), None)
+            return redirect("reviews:sign", slug, number, role) if role else redirect(_review_url(version))
+    context = {
+        "version": version,
+        "form": form,
+        "conditions": conditions,
+        "ceiling": limit,
+        "not_passed": [gate for gate in version.case.gates if gate.status != GateStatus.PASS],
+        "signed": review.signatures.standing(),
+    }
+    return render(request, "reviews/propose.html", context)
+
+
+def sign(request: SignedInRequest, slug: str, number: int, role: str) -> HttpResponse:
+    version, seat = get_version(request.user, slug, number), _seat(role)
+    require_reviewer(version, request.user, seat)
+    form = SignForm(posted(request), initial={"seen": version.review.digest()})
+    with refusals_as_messages(request):
+        if not form.is_valid():
+            require_in_progress(version.review)
+            signing.check_signable(version.review, request.user, seat)
+        if not is_fresh(authenticated_at(request)):
+            if form.is_bound:
+                messages.warning(request, "Your signature was not recorded. Confirm who you are, then sign.")
+            return redirect(reauthentication_url(request, request.path))
+        if not form.is_valid():
+            return render(request, "reviews/sign.html", _to_confirm(version, seat) | {"form": form})
+        signing.sign(version, request.user, seat, form.cleaned_data["seen"], authenticated_at(request))
+        complete = not version.review.missing_roles()
+        messages.success(request, "Your signature is recorded." + (" The decision is approved." if complete else ""))
+    return redirect(_review_url(version))
+
+
+@require_POST
+def withdraw(request: SignedInRequest, slug: str, number: int, role: str) -> HttpResponse:
+    version = get_version(request.user, slug, number)
+    with refusals_as_messages(request):
+        signing.withdraw_signature(version, request.user, _seat(role))
+        messages.success(request, "Your signature is withdrawn.")
+    return redirect(_review_url(version))
+
+
+def request_changes(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
+    explanation = (
+        "This opens a thread that blocks signing, on this version and later ones, until your role resolves it."
+    )
+    action = Action("Request changes", explanation, "Request changes", "Your request is recorded.")
+    return _object(request, get_version(request.user, slug, number), action, signing.request_changes)
+
+
+def reject(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
+    explanation = "This version can then never be signed. Any earlier approval is not affected."
+    action = Action("Reject this version", explanation, "Reject", "The version is rejected.", dangerous=True)
+    return _object(request, get_version(request.user, slug, number), action, signing.reject)
+
+
+def reschedule(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
+    version = get_version(request.user, slug, number)
+    require_role(request.user, version.workload.team_id, *terms.SCHEDULING_ROLES)
+    form = DueDateForm(posted(request), initial={"due_on": version.review.due_on})
+    action = Action("Change the due date", "After it, the review shows as overdue.", "Save", "The due date is changed.")
+    change = partial(terms.set_due_date, version, request.user)
+    return action_page(request, action, form, change, _review_url(version), version.workload)
+
+
+def _object(request: SignedInRequest, version: Version, action: Action, service: Callable[..., object]) -> HttpResponse:
+    held = require_reviewer(version, request.user, *SIGNING_ROLES)
+    form = ObjectionForm(sorted(held), posted(request))
+    act = partial(service, version, request.user)
+    return action_page(request, action, form, act, _review_url(version), version.workload)
+
+
+def _first_draft(version: Version, boldest: str | None) -> dict[str, Any]:
+    """The terms as proposed; failing that, the scope last approved; failing that, what the workload says."""
+    review, workload = version.review, version.workload
+    if review.decision:
+        return {**model_to_dict(review), "seen": review.digest()}
+    policy = version.case.assumptions.policy
+    scope = {"population": policy and policy.task_definition, "monthly_volume_ceiling": workload.monthly_volume}
+    if last := workload.approvals.first():
+        scope = model_to_dict(last.version.review, ["population", "monthly_volume_ceiling", "oversight"])
+    return {**scope, "decision": boldest, "seen": review.digest()}
+
+
+def _to_confirm(version: Version, role: Role) -> dict[str, Any]:
+    return {
+        "version": version,
+        "review": version.review,
+        "role": role,
+        "meaning": signing.MEANINGS[role],
+        "approves": signing.approved_by_signing(version, role),
+        "late_policy": any(pin.set_after_results for pin in version.pins.all()),
+    }
+
+
+def _seat(role: str) -> Role:
+    if role not in SIGNING_ROLES:
+        raise Http404
+    return Role(role)
+
+
+def _review_url(version: Version) -> str:
+    return reverse("reviews:review", args=[version.workload.slug, version.number])

@@ -1,0 +1,87 @@
+"""Running the engine on stored evidence. This is the slow part, so none of it holds the trail's lock."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import assurance
+from assurance.assumptions import Assumptions
+from assurance.case import Case
+from assurance.errors import Refusal
+from portal.assumptions.resolution import is_current, resolve
+from portal.files.models import Blob
+from portal.files.store import copy_to, local_path, store_path
+from portal.reviews.models import Approval
+from portal.reviews.standing import check_own_evidence
+from portal.workloads import versions
+from portal.workloads.models import Upload, Version, Workload
+from portal.workloads.versions import Evaluation
+
+if TYPE_CHECKING:
+    from assurance.bundle import Bundle
+
+Progress = Callable[[str, int, int], None]
+
+
+def evaluate_upload(upload: Upload, as_of: date, progress: Progress) -> None:
+    if upload.state not in versions.UNSETTLED:
+        return
+    try:
+        files = [(original.name, original.blob) for original in upload.originals.select_related("blob")]
+        bundle = read_files(files, manifest=upload.manifest, column_map=upload.column_map, progress=progress)
+        progress("Evaluating", 0, 1)
+        evidence = _store(lambda path: assurance.save_bundle(bundle, path))
+        while not versions.publish_upload(upload, _evaluate(upload.workload, bundle, evidence, as_of)):
+            pass  # An assumption changed meanwhile.
+    except Refusal as refusal:
+        versions.refuse_upload(upload, refusal)
+
+
+def reevaluate(workload: Workload, as_of: date) -> None:
+    """Bring the latest evidence, and the approved evidence, under the assumptions now in force."""
+    while (latest := workload.versions.first()) and not is_current(workload, latest.case.assumptions):
+        versions.publish_again(latest, _evaluate(workload, load_evidence(latest), latest.evidence, as_of))
+    approval = Approval.objects.current().filter(workload=workload, revoked_at=None).first()
+    if approval and latest and approval.version.evidence_id != latest.evidence_id:
+        signed_under = approval.version.case.assumptions
+        if not is_current(workload, signed_under):
+            check_own_evidence(approval, evaluate_under(approval.version, resolve(workload, signed_under), as_of))
+
+
+def read_files(files: Iterable[tuple[str, Blob]], **options: Any) -> "Bundle":
+    with TemporaryDirectory() as folder:
+        for name, blob in files:
+            copy_to(blob, Path(folder, name))
+        return assurance.load_bundle(Path(folder), **options)
+
+
+def load_evidence(version: Version) -> "Bundle":
+    """The version's normalised bundle, with the assumptions that it came with."""
+    return assurance.load_bundle(local_path(version.evidence))
+
+
+def evaluate_under(version: Version, assumptions: Assumptions, as_of: date) -> Case:
+    return assurance.evaluate(replace(load_evidence(version), assumptions=assumptions), as_of)
+
+
+def _evaluate(workload: Workload, bundle: "Bundle", evidence: Blob, as_of: date) -> Evaluation:
+    assessment = assurance.assess(replace(bundle, assumptions=resolve(workload, bundle.assumptions)), as_of)
+    return Evaluation(
+        case=assessment.case,
+        own_assumptions=bundle.assumptions,
+        break_even=assurance.break_even(assessment.case, assessment.tasks).model_dump_json(),
+        events_digest=assessment.events_digest,
+        evidence=evidence,
+        task_totals=_store(assessment.tasks.write_parquet),
+        priced_events=_store(assessment.events.write_parquet),
+    )
+
+
+def _store(write: Callable[[Path], object]) -> Blob:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "result")
+        write(path)
+        return store_path(path)

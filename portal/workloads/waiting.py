@@ -1,0 +1,159 @@
+"""What is waiting for a person to act on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.urls import reverse
+
+from assurance.presentation.numbers import day
+from portal.accounts.models import SIGNING_ROLES, UPLOADING_ROLES, Grant, Team, User
+from portal.assumptions.models import Kind, Pin, Revision
+from portal.reviews.models import Approval, Condition, Review, Signature, Standing, Thread
+from portal.workloads.models import Upload
+
+SHOWN_OF_EACH = 5
+
+
+@dataclass(frozen=True)
+class Item:
+    kind: str
+    title: str
+    detail: str
+    url: str
+    status: str
+    urgent: bool = False
+
+
+@dataclass(frozen=True)
+class Errand:
+    """One kind of thing that can wait for someone."""
+
+    find: Callable[[User], QuerySet[Any]]
+    describe: Callable[[Any], Item]
+
+
+def waiting_for(user: User, each: int = SHOWN_OF_EACH) -> tuple[list[Item], bool]:
+    """The first few items of each kind, the urgent ones on top, and whether there are more."""
+    found = [(errand, list(errand.find(user)[: each + 1])) for errand in ERRANDS]
+    items = [errand.describe(row) for errand, rows in found for row in rows[:each]]
+    return sorted(items, key=lambda item: not item.urgent), any(len(rows) > each for _, rows in found)
+
+
+def reviews_to_sign(user: User) -> QuerySet[Review]:
+    signatures = Signature.objects.standing().filter(review=OuterRef("pk"))
+    lacks_my_role = Q()
+    for role in SIGNING_ROLES:
+        in_my_team = Q(version__workload__team__in=Team.objects.visible_to(user, role))
+        lacks_my_role |= in_my_team & ~Exists(signatures.filter(role=role))
+    reviews = Review.objects.filter(lacks_my_role, state=Review.State.OPEN, version__has_gaps=False)
+    if not user.may_combine_roles:
+        reviews = reviews.exclude(Exists(signatures.filter(signer=user)))
+    return reviews.exclude(version__uploaded_by=user).select_related("version__workload").order_by("due_on", "pk")
+
+
+def _signature(review: Review) -> Item:
+    version = review.version
+    detail = f"{version} has the verdict {version.verdict}. The review is due on {day(review.due_on)}."
+    status = "Overdue" if review.is_overdue else "To sign"
+    return Item("sign", f"Review {version.workload}", detail, version.get_absolute_url(), status, review.is_overdue)
+
+
+def proposals_to_approve(user: User) -> QuerySet[Revision]:
+    mine = Q()
+    for kind in Kind:
+        shared = Q(assumption__workload=None) & Exists(
+            Grant.objects.current(kind.approver).filter(user=user, team=None)
+        )
+        private = Q(assumption__workload__team__in=Team.objects.visible_to(user, kind.approver))
+        mine |= Q(assumption__kind=kind) & (shared | private)
+    # One that a version uses is approved in the act of signing, so it is not listed twice.
+    proposals = Revision.objects.filter(mine, ~Exists(Pin.objects.filter(revision=OuterRef("pk"))))
+    proposals = proposals.filter(state=Revision.State.PROPOSED).exclude(proposed_by=user)
+    return proposals.select_related("assumption", "proposed_by").order_by("pk")
+
+
+def _proposal(revision: Revision) -> Item:
+    detail = f"{revision.proposed_by} proposed version {revision.number} on {day(revision.proposed_at.date())}."
+    return Item("approve", f"Decide on {revision.assumption}", detail, revision.get_absolute_url(), "To approve")
+
+
+def threads_to_resolve(user: User) -> QuerySet[Thread]:
+    mine = Q()
+    for role in SIGNING_ROLES:
+        mine |= Q(blocking_role=role, workload__team__in=Team.objects.visible_to(user, role))
+    return Thread.objects.blocking().filter(mine).select_related("workload")
+
+
+def _thread(thread: Thread) -> Item:
+    detail = f"“{thread}” blocks signing until someone in your role resolves it."
+    return Item("resolve", f"Resolve a thread on {thread.workload}", detail, thread.get_absolute_url(), "Blocking")
+
+
+def evidence_to_mend(user: User) -> QuerySet[Review]:
+    mine = Q(version__uploaded_by=user) | Q(version__workload__owner=user)
+    blocked = Exists(Thread.objects.blocking().filter(workload=OuterRef("version__workload")))
+    reviews = Review.objects.visible_to(user).in_progress().filter(mine, Q(version__has_gaps=True) | blocked)
+    return reviews.select_related("version__workload").order_by("due_on", "pk")
+
+
+def _mending(review: Review) -> Item:
+    version, workload = review.version, review.version.workload
+    if version.has_gaps:
+        detail = f"{version} lacks something that a verdict needs."
+        return Item("mend", f"Fill the gaps in {workload}", detail, version.get_absolute_url(), "Incomplete")
+    url = reverse("reviews:discussion", args=[workload.slug, version.number])
+    return Item("answer", f"Answer the reviewers of {workload}", "A thread blocks signing.", url, "Blocking")
+
+
+def uploads_to_repeat(user: User) -> QuerySet[Upload]:
+    later = Upload.objects.filter(workload=OuterRef("workload"), pk__gt=OuterRef("pk"))
+    uploads = user.uploads.filter(~Exists(later), state__in=[Upload.State.REFUSED, Upload.State.FAILED])
+    return uploads.filter(workload__team__in=Team.objects.visible_to(user, *UPLOADING_ROLES)).select_related("workload")
+
+
+def _upload(upload: Upload) -> Item:
+    detail = f"Your upload of {day(upload.uploaded_at.date())} made no version."
+    status = upload.get_state_display()
+    return Item("upload", f"Mend the upload to {upload.workload}", detail, upload.get_absolute_url(), status)
+
+
+def approvals_to_renew(user: User) -> QuerySet[Approval]:
+    renewal = Review.objects.in_progress().filter(version__workload=OuterRef("workload"))
+    approvals = Approval.objects.visible_to(user).current().filter(workload__owner=user).with_standing()
+    lapsing = Q(standing__in=[Standing.EXPIRING, Standing.EXPIRED]) & ~Exists(renewal)
+    return approvals.filter(lapsing | Q(standing=Standing.SUSPENDED)).select_related("workload").order_by("expires_on")
+
+
+def _renewal(approval: Approval) -> Item:
+    workload, status = approval.workload, Standing(approval.standing).label
+    if approval.standing == Standing.SUSPENDED:
+        detail = f"Its {approval.decision} approval does not stand."
+        return Item("suspended", f"See why {workload} is suspended", detail, workload.get_absolute_url(), status, True)
+    detail = f"The last day of its {approval.decision} approval is {day(approval.expires_on)}."
+    url = reverse("renewals:renew", args=[workload.slug])
+    return Item("renew", f"Renew {workload}", detail, url, status, approval.standing == Standing.EXPIRED)
+
+
+def conditions_to_meet(user: User) -> QuerySet[Condition]:
+    conditions = Condition.objects.visible_to(user).outstanding().filter(owner=user)
+    return conditions.select_related("review__version__workload").order_by("due_on", "pk")
+
+
+def _condition(condition: Condition) -> Item:
+    workload = condition.review.version.workload
+    status = "Overdue" if condition.is_overdue else f"Due {day(condition.due_on)}"
+    title = f"Meet a condition of {workload}"
+    return Item("condition", title, condition.text, workload.get_absolute_url(), status, condition.is_overdue)
+
+
+ERRANDS = (
+    Errand(reviews_to_sign, _signature),
+    Errand(proposals_to_approve, _proposal),
+    Errand(threads_to_resolve, _thread),
+    Errand(evidence_to_mend, _mending),
+    Errand(uploads_to_repeat, _upload),
+    Errand(approvals_to_renew, _renewal),
+    Errand(conditions_to_meet, _condition),
+)

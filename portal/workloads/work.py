@@ -1,0 +1,20 @@
+"""Background work on workloads."""
+
+from portal.jobs.models import Job
+from portal.jobs.queue import handler
+from portal.workloads import evaluation, versions
+from portal.workloads.models import Upload, Workload
+
+
+def give_up(job: Job) -> None:
+    versions.fail_upload(Upload.objects.get(pk=job.subject_id), job.error)
+
+
+@handler("evaluate", on_failure=give_up)
+def evaluate(job: Job) -> None:
+    evaluation.evaluate_upload(Upload.objects.get(pk=job.subject_id), job.created_at.date(), job.report)
+
+
+@handler("reevaluate")
+def reevaluate(job: Job) -> None:
+    evaluation.reevaluate(Workload.objects.get(pk=job.subject_id), job.created_at.date())

@@ -1,0 +1,47 @@
+import pytest
+
+from portal.accounts.models import Role, Team
+from portal.workloads.services import create_workload
+from tests import world
+
+
+@pytest.fixture
+def team(db):
+    return Team.objects.create(slug="support", name="Support")
+
+
+@pytest.fixture
+def engineer(team):
+    return world.holder(team, Role.ENGINEER)
+
+
+@pytest.fixture
+def engineering(team):
+    return world.holder(team, Role.ENGINEERING)
+
+
+@pytest.fixture
+def finance(team):
+    return world.holder(team, Role.FINANCE)
+
+
+@pytest.fixture
+def risk(team):
+    return world.holder(team, Role.RISK)
+
+
+@pytest.fixture
+def outsider(db):
+    """Holds every role, in another team."""
+    return world.person("Outsider", Team.objects.create(slug="other", name="Other"), *Role)
+
+
+@pytest.fixture
+def workload(team, engineer):
+    return create_workload(engineer, team, "refunds", "Refund agent", cost_centre="CC-100", monthly_volume=5000)
+
+
+@pytest.fixture
+def version(workload):
+    """A SCALE that nobody has signed."""
+    return world.publish(workload)
