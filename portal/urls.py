@@ -16,7 +16,7 @@ urlpatterns = [
     path("", include("portal.reviews.urls")),
     path("", include("portal.trail.urls")),
     path("", include("portal.workloads.urls")),
-    path("accounts/", include("allauth.urls")),
+    path("accounts/", include("portal.accounts.sign_in.urls")),
     path("api/v1/", include("portal.api.urls")),
 ]
 

@@ -12,3 +12,8 @@ def require_role(user: User, team: Team | int | None, *roles: Role) -> set[Role]
         scope = "for all teams" if team is None else "in this team"
         raise Forbidden("role_required", f"This needs the role of {wanted} {scope}. An administrator can grant it.")
     return held
+
+
+def require_administrator(user: User) -> None:
+    if not (user.is_active and user.is_administrator):
+        raise Forbidden("administrator_required", "Only an administrator can do this.")

@@ -4,12 +4,18 @@ allauth's own record will not do: it stamps a single sign-on with the time of th
 provider last asked for a password.
 """
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import wraps
+from typing import Any
 
 from django.conf import settings
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils import timezone
+
+from portal.refusals import Forbidden
 
 SESSION_KEY = "authenticated"
 
@@ -29,6 +35,30 @@ def is_fresh(moment: datetime | None) -> bool:
     return moment is not None and timezone.now() - moment < window
 
 
+def require_fresh(moment: datetime | None, action: str) -> None:
+    """An API token has no such moment, so it never passes."""
+    if not is_fresh(moment):
+        raise Forbidden(
+            "reauthentication_required",
+            f"To {action}, confirm who you are in the portal's own pages. An API token cannot do it.",
+        )
+
+
 def reauthentication_url(request: HttpRequest, next_url: str) -> str:
     """Where this person proves who they are, before going on to `next_url`."""
-    return reverse("account_reauthenticate", query={"next": next_url})
+    at_provider = request.user.is_authenticated and request.user.signs_in_at_provider
+    return reverse("sso_reauthenticate" if at_provider else "account_reauthenticate", query={"next": next_url})
+
+
+def fresh_required(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    """Ask who is there first. What was posted comes back in the query string, so use it on no form with a secret."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if is_fresh(authenticated_at(request)):
+            return view(request, *args, **kwargs)
+        typed = (request.POST or request.GET).copy()
+        typed.pop("csrfmiddlewaretoken", None)
+        return redirect(reauthentication_url(request, f"{request.path}?{typed.urlencode()}".removesuffix("?")))
+
+    return guarded

@@ -1,8 +1,12 @@
+from collections.abc import Iterator
 from typing import ClassVar, Self
 
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
+from django.urls import reverse
 from django.utils import timezone
 
 
@@ -32,6 +36,8 @@ class User(AbstractBaseUser):
     is_active = models.BooleanField(default=True)
     is_administrator = models.BooleanField(default=False)
     may_combine_roles = models.BooleanField("may sign in two roles", default=False)
+    administrator_from_provider = models.BooleanField(default=False)  # Follows a group at the identity provider.
+    session_epoch = models.PositiveIntegerField(default=0)  # Raising it ends every session, for good.
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -44,6 +50,23 @@ class User(AbstractBaseUser):
     def __str__(self) -> str:
         return self.name or self.email
 
+    def get_absolute_url(self) -> str:
+        return reverse("accounts:person", args=[self.pk])
+
+    def get_session_auth_hash(self) -> str:
+        return f"{self.session_epoch}:{super().get_session_auth_hash()}"
+
+    def get_session_auth_fallback_hash(self) -> Iterator[str]:
+        return (f"{self.session_epoch}:{digest}" for digest in super().get_session_auth_fallback_hash())
+
+    @property
+    def signs_in_at_provider(self) -> bool:
+        return SocialAccount.objects.filter(user=self).exists()
+
+    @property
+    def has_second_factor(self) -> bool:
+        return Authenticator.objects.filter(user=self, type=Authenticator.Type.TOTP).exists()
+
     def roles_in(self, team: "Team | int | None") -> set[Role]:
         """The roles held today in this team or, given None, across all teams."""
         return {Role(role) for role in self.grants.current().covering(team).values_list("role", flat=True)}
@@ -54,6 +77,10 @@ class TeamQuerySet(models.QuerySet["Team"]):
         """The teams in which this person holds one of these roles (or any role) today."""
         grants = Grant.objects.current(*roles).filter(user=user)
         return self.filter(Exists(grants.filter(Q(team=None) | Q(team=OuterRef("pk")))))
+
+    def listed_for(self, user: User) -> Self:
+        """An administrator sees who is in every team, though not its workloads."""
+        return self.all() if user.is_administrator else self.visible_to(user)
 
 
 class Team(models.Model):
@@ -68,12 +95,19 @@ class Team(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        return reverse("accounts:team", args=[self.slug])
+
 
 class GrantQuerySet(models.QuerySet["Grant"]):
     def current(self, *roles: Role) -> Self:
         today = timezone.localdate()
         grants = self.filter(user__is_active=True).exclude(starts_on__gt=today).exclude(ends_on__lt=today)
         return grants.filter(role__in=roles) if roles else grants
+
+    def unended(self) -> Self:
+        """Those that hold today or are yet to start."""
+        return self.exclude(ends_on__lt=timezone.localdate())
 
     def covering(self, team: Team | int | None) -> Self:
         return self.filter(Q(team=None) | Q(team=team))
@@ -95,6 +129,39 @@ class Grant(models.Model):
         return f"{self.get_role_display()} in {self.team or 'all teams'}"
 
 
+class InvitationQuerySet(models.QuerySet["Invitation"]):
+    def pending(self) -> Self:
+        """Its sender saw the link, so an invitation lapses when they stop being an administrator."""
+        return self.filter(expires_at__gt=timezone.now(), invited_by__is_active=True, invited_by__is_administrator=True)
+
+
+class Invitation(models.Model):
+    """An offer of an account. It is deleted when accepted or withdrawn; the trail remembers it."""
+
+    email = models.EmailField(unique=True)
+    name = models.CharField(max_length=200)
+    roles = models.JSONField(default=list)
+    team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="+")
+    is_administrator = models.BooleanField(default=False)
+    digest = models.CharField(max_length=64, unique=True)
+    invited_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    expires_at = models.DateTimeField()
+
+    objects = InvitationQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name", "pk"]
+
+    def __str__(self) -> str:
+        return self.email
+
+    @property
+    def offer(self) -> list[str]:
+        """What it gives, in words."""
+        roles = [str(Grant(role=role, team=self.team)) for role in self.roles]
+        return [*roles, "Administrator"] if self.is_administrator else roles
+
+
 class ApiTokenQuerySet(models.QuerySet["ApiToken"]):
     def visible_to(self, user: User) -> Self:
         return self.all() if user.is_administrator else self.filter(user=user)
@@ -114,6 +181,7 @@ class ApiToken(models.Model):
     expires_on = models.DateField(null=True)
     last_used_on = models.DateField(null=True)
     revoked_at = models.DateTimeField(null=True)
+    parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="children")  # The token that made it.
 
     objects = ApiTokenQuerySet.as_manager()
 

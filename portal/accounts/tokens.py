@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from portal.accounts.access import require_administrator
 from portal.accounts.credentials import digest_of, new_secret
 from portal.accounts.models import ApiToken, User
 from portal.refusals import Forbidden, Invalid
@@ -25,20 +26,27 @@ def issue_token(user: User, name: str, expires_on: date | None, parent: ApiToken
     chain.lock()
     if not User.objects.filter(pk=user.pk, is_active=True).exists():
         raise Forbidden("deactivated", f"{user} has been deactivated.")
+    if parent and not ApiToken.objects.live().filter(pk=parent.pk).exists():
+        raise Forbidden("bad_token", "This API token has been revoked.")
     secret = new_secret(PREFIX)
-    token = user.tokens.create(name=name, digest=digest_of(secret), last_characters=secret[-4:], expires_on=expires_on)
+    token = user.tokens.create(
+        name=name, digest=digest_of(secret), last_characters=secret[-4:], expires_on=expires_on, parent=parent
+    )
     chain.append("token.issued", user, name=name, token=token.pk, expires_on=expires_on)
     return token, secret
 
 
 @transaction.atomic
 def revoke_token(token: ApiToken, actor: User) -> None:
-    if token.user_id != actor.pk and not actor.is_administrator:
-        raise Forbidden("administrator_required", "Only its owner or an administrator can revoke a token.")
+    """Those made with it go too, or a leaked token could outlive its revocation."""
+    if token.user_id != actor.pk:
+        require_administrator(actor)
     chain.lock()
     token.refresh_from_db()
-    if token.revoked_at:
-        return
-    token.revoked_at = timezone.now()
-    token.save(update_fields=["revoked_at"])
-    chain.append("token.revoked", actor, name=token.name, token=token.pk, owner=token.user.email)
+    doomed = [] if token.revoked_at else [token]
+    while doomed:
+        each = doomed.pop()
+        each.revoked_at = timezone.now()
+        each.save(update_fields=["revoked_at"])
+        chain.append("token.revoked", actor, name=each.name, token=each.pk, owner=token.user.email)
+        doomed.extend(each.children.filter(revoked_at=None))

@@ -1,0 +1,89 @@
+"""Getting someone back in: a forgotten password, a lost phone, a changed identity, a locked-out administrator."""
+
+from datetime import datetime
+
+from allauth.account.forms import default_token_generator
+from allauth.account.utils import user_pk_to_url_str
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
+from django.conf import settings
+from django.db import transaction
+from django.urls import reverse
+
+from portal.accounts.access import require_administrator
+from portal.accounts.freshness import require_fresh
+from portal.accounts.grants import drop_grant
+from portal.accounts.mail import send_password_link
+from portal.accounts.models import User
+from portal.accounts.people import choose_password, record, set_administrator
+from portal.refusals import Refused
+from portal.trail import chain
+
+
+def issue_password_link(person: User, actor: User, authenticated_at: datetime | None) -> str | None:
+    """Mail a link that sets a new password. Only with no mail server is it returned, for passing on by hand."""
+    require_administrator(actor)
+    require_fresh(authenticated_at, "reset a password")
+    if person.signs_in_at_provider or not person.is_active:
+        raise Refused("no_password", f"{person} does not sign in with a password.")
+    key = {"uidb36": user_pk_to_url_str(person), "key": default_token_generator.make_token(person)}
+    link = settings.SITE_URL + reverse("account_reset_password_from_key", kwargs=key)
+    if settings.MAIL_CONFIGURED and not send_password_link(person.email, link):
+        raise Refused("mail_failed", "The mail server did not take the message. Try again when it is working.")
+    with transaction.atomic():
+        record("password_link.issued", person, actor, emailed=settings.MAIL_CONFIGURED)
+    return None if settings.MAIL_CONFIGURED else link
+
+
+@transaction.atomic
+def remove_second_factor(person: User, actor: User, authenticated_at: datetime | None) -> None:
+    require_administrator(actor)
+    require_fresh(authenticated_at, "remove a second factor")
+    chain.lock()
+    _remove_second_factor(person, actor)
+
+
+@transaction.atomic
+def unlink_provider(person: User, actor: User, authenticated_at: datetime | None) -> None:
+    """Let the next verified single sign-on with this address take the account, as after a change of provider."""
+    require_administrator(actor)
+    require_fresh(authenticated_at, "unlink single sign-on")
+    chain.lock()
+    person.refresh_from_db()
+    if person == actor:
+        raise Refused("own_account", "This would lock you out. Ask another administrator to do it.")
+    _unlink_provider(person, actor)
+
+
+def restore_administrator(person: User, password: str) -> None:
+    """For whoever runs the server: make this account an administrator that a password alone opens."""
+    choose_password(person, password)
+    with transaction.atomic():
+        chain.lock()
+        _remove_second_factor(person, None)
+        _unlink_provider(person, None)
+        person.is_active = True
+        person.save(update_fields=["is_active", "password"])
+        if not person.is_administrator:
+            set_administrator(person, None, True)
+        record("administrator.restored", person, None, source="command line")
+
+
+def _remove_second_factor(person: User, actor: User | None) -> None:
+    if person.has_second_factor:
+        Authenticator.objects.filter(user=person).delete()
+        record("second_factor.removed", person, actor)
+
+
+def _unlink_provider(person: User, actor: User | None) -> None:
+    if not person.signs_in_at_provider:
+        return
+    # Nothing would keep the groups' roles up to date.
+    for grant in person.grants.filter(from_provider=True):
+        drop_grant(grant, actor)
+    if person.administrator_from_provider:
+        set_administrator(person, actor, False, from_provider=True)
+    SocialAccount.objects.filter(user=person).delete()
+    person.session_epoch += 1
+    person.save(update_fields=["session_epoch"])
+    record("single_sign_on.unlinked", person, actor)

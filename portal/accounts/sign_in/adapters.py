@@ -1,0 +1,75 @@
+"""Where allauth asks the product what to do."""
+
+import logging
+from datetime import datetime
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.models import SocialLogin
+from allauth.socialaccount.providers.base import AuthError, AuthProcess
+from django.contrib import messages
+from django.http import HttpRequest
+from django.urls import reverse
+
+from portal.accounts.freshness import mark_authenticated
+from portal.accounts.mail import send_password_link
+from portal.accounts.models import User
+from portal.accounts.sign_in.identity import Identity, admit, confirm
+from portal.refusals import Forbidden
+
+logger = logging.getLogger(__name__)
+
+MESSAGES = {
+    "account/messages/password_changed.txt": "Your password has been changed.",
+    "mfa/messages/totp_activated.txt": "Your second factor is on.",
+    "mfa/messages/totp_deactivated.txt": "Your second factor is off.",
+    "mfa/messages/recovery_codes_generated.txt": "These codes are new. The old ones no longer work.",
+    "account/messages/logged_out.txt": "You have signed out.",
+}
+
+
+class AccountAdapter(DefaultAccountAdapter):
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "email_password_mismatch": "That e-mail address and password do not match an account.",
+        "enter_current_password": "That is not your current password.",
+        "incorrect_password": "That is not your password.",
+        "too_many_login_attempts": "There have been too many failed attempts. Wait five minutes, then try again.",
+    }
+
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return False
+
+    def add_message(self, request: HttpRequest, level: int, message_template: str = "", *args: Any, **kw: Any) -> None:
+        if message_template in MESSAGES:
+            messages.add_message(request, level, MESSAGES[message_template])
+
+    def get_password_change_redirect_url(self, request: HttpRequest) -> str:
+        return reverse("accounts:profile")
+
+    def send_password_reset_mail(self, user: User, email: str, context: dict[str, Any]) -> None:
+        # A password would let someone in after the provider had shut them out.
+        if not user.signs_in_at_provider:
+            send_password_link(email, context["password_reset_url"])
+
+
+class ProviderAdapter(DefaultSocialAccountAdapter):
+    def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
+        identity = Identity.of(sociallogin.account)
+        if sociallogin.state["process"] == AuthProcess.LOGIN:
+            sociallogin.user = admit(identity, sociallogin.account)
+        elif request.user.is_authenticated:
+            asked_at = datetime.fromisoformat(sociallogin.state["data"]["asked_at"])
+            mark_authenticated(request, confirm(identity, request.user, asked_at))
+
+    def on_authentication_error(
+        self, request: HttpRequest, provider: Any, error: str = "", exception: Any = None, extra_context: Any = None
+    ) -> None:
+        if error == AuthError.CANCELLED:
+            raise Forbidden("cancelled", "The identity provider did not let you in, or you cancelled there.")
+        logger.warning("Single sign-on failed: %r", exception or request.GET.get("error") or "unknown state")
+        raise Forbidden(
+            "provider_error",
+            "The identity provider's answer could not be used, perhaps because the page was open too long. "
+            "If this keeps happening, tell an administrator: the server's log has the cause.",
+        )

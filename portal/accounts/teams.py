@@ -1,0 +1,66 @@
+"""Making and renaming teams, and whether each can get a version approved."""
+
+from collections.abc import Iterable
+from itertools import product
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from portal.accounts.access import require_administrator
+from portal.accounts.models import SIGNING_ROLES, Grant, Role, Team, User
+from portal.refusals import Invalid
+from portal.trail import chain
+
+
+@transaction.atomic
+def create_team(actor: User, name: str, slug: str = "") -> Team:
+    require_administrator(actor)
+    slug = (slug or slugify(name)[:100]).lower()
+    if not slug:
+        raise Invalid("slug_required", "Give a short name in the letters a to z, for addresses.", field="slug")
+    chain.lock()
+    _require_unused_name(name)
+    if Team.objects.filter(slug=slug).exists():
+        raise Invalid("slug_taken", f"Another team has the short name “{slug}”. Choose a different one.", field="slug")
+    return add_team(actor, name, slug)
+
+
+def add_team(actor: User | None, name: str, slug: str) -> Team:
+    team = Team.objects.create(name=name, slug=slug)
+    chain.append("team.created", actor, name=name, slug=slug)
+    return team
+
+
+@transaction.atomic
+def rename_team(team: Team, actor: User, name: str) -> None:
+    require_administrator(actor)
+    chain.lock()
+    team.refresh_from_db()
+    if name == team.name:
+        return
+    _require_unused_name(name, team)
+    former, team.name = team.name, name
+    team.save(update_fields=["name"])
+    chain.append("team.renamed", actor, name=name, former_name=former, slug=team.slug)
+
+
+def _require_unused_name(name: str, team: Team | None = None) -> None:
+    if Team.objects.filter(name__iexact=name).exclude(pk=team.pk if team else None).exists():
+        raise Invalid("name_taken", f"There is already a team called “{name}”.", field="name")
+
+
+def vacant_signing_roles(teams: Iterable[Team]) -> dict[Team, list[Role]]:
+    """The signing roles that nobody holds today in each team, in one query."""
+    held = set(Grant.objects.current(*SIGNING_ROLES).values_list("team", "role").distinct())
+    return {team: [role for role in SIGNING_ROLES if not {(team.pk, role), (None, role)} & held] for team in teams}
+
+
+def has_enough_signers(team: Team) -> bool:
+    """Whether the holders could give all three signatures: one each, or two from someone who may combine roles."""
+    grants = list(Grant.objects.current(*SIGNING_ROLES).covering(team).select_related("user"))
+    # Three holders of a role are as good as any number, since the other two roles use up at most two of them.
+    holders = [list({grant.user for grant in grants if grant.role == role})[:3] for role in SIGNING_ROLES]
+    return any(
+        all(signers.count(signer) <= 1 + signer.may_combine_roles for signer in signers)
+        for signers in product(*holders)
+    )
