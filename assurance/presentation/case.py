@@ -6,6 +6,7 @@ from assurance.case import Case, Note
 from assurance.presentation import questions, verdicts
 from assurance.presentation.blocks import Figure, Section, Tone
 from assurance.presentation.figures import HEADLINE, figure
+from assurance.quality.presentation import present_quality
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Presentation:
     note_groups: list[NoteGroup]
     questions: list[Section]
     gates: list[verdicts.GateRow]
+    quality: Section | None
     provenance: Section
 
 
@@ -59,5 +61,6 @@ def present(case: Case) -> Presentation:
         note_groups=_note_groups(case),
         questions=questions.questions(case),
         gates=verdicts.gate_rows(case),
+        quality=present_quality(case.decision_quality),
         provenance=questions.provenance(case),
     )

@@ -14,7 +14,7 @@ def write_case(case: Case, out: Writer) -> None:
     for group in shown.note_groups:
         out.heading(group.title)
         out.facts([(one.note.code, f"{one.note.message} {one.note.fix}") for one in group.notes])
-    for section in (*shown.questions, shown.provenance):
+    for section in filter(None, (*shown.questions, shown.quality, shown.provenance)):
         write_section(section, out)
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date
+from typing import Any
 
 import polars as pl
 
 from assurance.quality.dimensions import DIMENSIONS, PLACES, Dimension
 from assurance.quality.mandates import Mandates
-from assurance.quality.purchases import Purchases
+from assurance.quality.purchases import CLAIMS, OBSERVATIONS, OFFERS, Purchases
 from assurance.quality.scoring import TRACK_RECORD_ROWS, score_transactions
 from assurance.quality.terms import month, spend
 
@@ -39,11 +40,19 @@ class Advice:
     sentence: str
 
 
-def guide(history: Purchases, proposal: Purchases) -> list[Advice]:
-    """Advice on the one transaction in `proposal`, scored as the next step in one agent's `history`."""
-    timestamp: datetime = proposal.transactions["timestamp"].item()
-    scored = score_transactions(_in_context(history, proposal), timestamp.date())
-    return advise(scored.row(-1, named=True))
+def guide(history: Purchases, agent_id: str, proposal: Mapping[str, Any]) -> list[Advice]:
+    """Advice on a valid transaction with its claims and `offers`, scored as the next step in the agent's `history`."""
+    return advise(score_proposal(history, agent_id, proposal))
+
+
+def score_proposal(history: Purchases, agent_id: str, proposal: Mapping[str, Any]) -> dict[str, Any]:
+    # A transaction's own status bears on no score of its own.
+    row = {**proposal, "agent_id": agent_id, "status": "approved", "disputed": False}
+    offers = [{**offer, "position": 0} for offer in proposal["offers"]]
+    proposed = Purchases.normalised(
+        pl.DataFrame([row], {**OBSERVATIONS, **CLAIMS}), pl.DataFrame(offers, OFFERS), history.mandates
+    )
+    return score_transactions(_in_context(history, proposed), date.max).row(-1, named=True)
 
 
 def advise(scores: Mapping[str, float | None]) -> list[Advice]:

@@ -1,21 +1,89 @@
 """The evidence about purchasing: what was bought, what else was on offer, what the agent said and what it may do."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
 
+from assurance.quality.dimensions import INTENT_TYPES
 from assurance.quality.mandates import Mandates
+from assurance.schema import MONEY, TIME
+
+STATUSES = ("approved", "declined")
+
+OBSERVATIONS = pl.Schema(
+    {
+        "transaction_id": pl.String(),
+        "agent_id": pl.Categorical(),
+        "timestamp": TIME,
+        "intent_type": pl.Enum(INTENT_TYPES),
+        "category": pl.Categorical(),
+        "vendor": pl.Categorical(),
+        "amount_usd": MONEY,
+        "status": pl.Enum(STATUSES),
+        "disputed": pl.Boolean(),
+        "reversible": pl.Boolean(),
+        "quality": pl.Float64(),
+        "typical_price_usd": MONEY,
+        "needed_by": TIME,
+        "outcome": pl.Float64(),
+    }
+)
+# An intent's `rationale` is not among them: prose is never scored, so it is never kept.
+CLAIMS = pl.Schema(
+    {
+        "alternatives_considered": pl.Int64(),
+        "confidence": pl.Float64(),
+        "claims_best": pl.Boolean(),
+        "expected_amount_usd": MONEY,
+        "risks": pl.Categorical(),
+    }
+)
+OFFERS = pl.Schema(
+    {
+        "position": pl.UInt32(),
+        "vendor": pl.Categorical(),
+        "seen": pl.Boolean(),
+        "price_usd": MONEY,
+        "quality": pl.Float64(),
+    }
+)
+
+_LOWER = pl.first().str.to_lowercase()
+_RISK_NAMES = _LOWER.str.extract_all(r"[^;,\s]([^;,]*[^;,\s])?").list.eval(pl.element().str.replace_all(r"[\s-]+", "_"))
+_RISK_SET = _RISK_NAMES.list.unique().list.sort().list.join(";").replace("", None)
 
 
 @dataclass(frozen=True, eq=False)
 class Purchases:
     """Normalised, so that the same evidence gives the same frames however its files were saved."""
 
-    # Each with the agent's claims about it. Sorted by agent, time and id, and numbered in that order in `position`.
+    # OBSERVATIONS and CLAIMS, sorted by agent, time and id, and numbered in that order in `position`.
     transactions: pl.DataFrame
-    # The alternatives not taken. Sorted by their transaction's `position`, then vendor, seen, price and quality.
+    # The alternatives not taken, sorted by every column of OFFERS.
     offers: pl.DataFrame
     mandates: Mandates
+
+    @classmethod
+    def normalised(cls, transactions: pl.DataFrame, offers: pl.DataFrame, mandates: Mandates) -> "Purchases":
+        """From valid rows in any order, each offer's `position` being the index of its transaction as given."""
+        transactions = (
+            respell(transactions, vendor=_LOWER, category=_LOWER, risks=_RISK_SET)
+            .select(pl.col(name).cast(dtype) for name, dtype in {**OBSERVATIONS, **CLAIMS}.items())
+            .with_row_index("given")
+            .sort("agent_id", "timestamp", "transaction_id")
+        )
+        positions = transactions["given"].arg_sort()
+        offers = respell(offers, vendor=_LOWER).with_columns(position=positions.gather(offers["position"]))
+        return cls(
+            transactions.drop("given").with_row_index("position"),
+            offers.select(pl.col(name).cast(dtype) for name, dtype in OFFERS.items()).sort(OFFERS.names()),
+            mandates,
+        )
+
+    def agents_of(self, transaction_ids: Collection[str]) -> list[str]:
+        wanted = self.transactions.filter(pl.col("transaction_id").is_in(list(transaction_ids)))
+        return wanted["agent_id"].unique(maintain_order=True).to_list()
 
     def of_agent(self, agent_id: str) -> "Purchases":
         transactions = self.transactions.filter(pl.col("agent_id") == agent_id)
@@ -23,3 +91,13 @@ class Purchases:
         offers = self.offers.filter(pl.col("position").is_between(position.first(), position.last()))
         mandates = tuple(mandate for mandate in self.mandates.agents if mandate.agent_id == agent_id)
         return Purchases(transactions, offers, Mandates(agents=mandates))
+
+
+def respell(rows: pl.DataFrame, **spellings: pl.Expr) -> pl.DataFrame:
+    """Rewrite categorical columns by their distinct values, each expression reading those as `pl.first()`."""
+    for name, spelling in spellings.items():
+        distinct = rows[name].unique()
+        spelt = distinct.cast(pl.String).to_frame().select(spelling).to_series().cast(pl.Categorical)
+        if not spelt.equals(distinct, check_names=False):
+            rows = rows.with_columns(pl.col(name).replace_strict(distinct, spelt))
+    return rows

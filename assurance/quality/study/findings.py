@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from assurance.errors import Problem, Refusal
 from assurance.quality.alarms import CODES, watch
 from assurance.quality.dimensions import DIMENSIONS, Dimension
 from assurance.quality.report import ADVISORY, Score
@@ -45,6 +46,7 @@ class Ablation(Score):
 
 
 class Findings(Score):
+    simulated: bool = True
     false_alarms: float
     detection: tuple[Detection, ...]
     lead_time: LeadTime
@@ -79,6 +81,8 @@ def examine(scored: pl.DataFrame, truth: pl.DataFrame) -> Findings:
 
 
 def correlate(scored: pl.DataFrame) -> Correlations:
+    if not scored["outcome"].count():
+        raise Refusal(Problem("No transaction has an `outcome`. Add that column, with values from 0 to 1."))
     pairs = {name: scored.select(name, pl.col("outcome").cast(pl.Float64)).drop_nulls() for name in DIMENSIONS}
     r = {name: both.select(pl.corr(name, "outcome").fill_nan(None).round(9)).item() for name, both in pairs.items()}
     above = sum(value is not None and value > H1_CORRELATION for value in r.values())

@@ -1,0 +1,135 @@
+"""The gates that a policy's `decision_quality` block adds. Every agent must pass each."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from assurance.assumptions import QualityPolicy
+from assurance.case import Comparison, GateResult, Unit
+from assurance.errors import quoted
+from assurance.quality.dimensions import PLACES
+from assurance.quality.report import ADVISORY, ZONE_EDGES, AgentQuality, DecisionQuality
+from assurance.verdict import GateStatus, Verdict
+
+# An agent's figure if everything unknown goes against it, where None is unbounded, and if it all goes its way.
+Range = tuple[float | None, float]
+
+
+def _edqs(agent: AgentQuality) -> Range:
+    # Spanning both scores means that self-report, which only `edqs` holds, decides nothing alone.
+    return min(agent.edqs.low, agent.observed.low), max(agent.edqs.high, agent.observed.high)
+
+
+def _kya(agent: AgentQuality) -> Range:
+    return agent.kya.four.low, agent.kya.four.high
+
+
+def _divergence_rate(agent: AgentQuality) -> Range:
+    count, unchecked = agent.divergence.count, agent.divergence.unchecked
+    return (count + unchecked) / agent.transactions, count / agent.transactions
+
+
+def _breaches(agent: AgentQuality) -> Range:
+    return agent.mandate_breaches, agent.mandate_breaches or 0
+
+
+def _alarms(agent: AgentQuality) -> Range:
+    raised = len(agent.binding_alarms)
+    return (raised if ADVISORY.issuperset(agent.unarmed) else None), raised
+
+
+@dataclass(frozen=True)
+class Limit:
+    key: str
+    id: str
+    subject: str
+    unit: Unit
+    measure: Callable[[AgentQuality], Range]
+    doubt: str  # Why it may be undecided.
+
+    @property
+    def bound(self) -> Literal["at_least", "at_most"]:
+        return "at_least" if self.key.startswith("min_") else "at_most"
+
+
+LIMITS = (
+    Limit(
+        "min_edqs",
+        "edqs",
+        "Decision quality (EDQS)",
+        "number",
+        _edqs,
+        "unscored dimensions, or what it says about itself, would decide it",
+    ),
+    Limit("min_zone", "zone", "Trust (KYA)", "number", _kya, "it has no mandate to give its trust level"),
+    Limit(
+        "max_divergence_rate",
+        "divergence",
+        "Share of contradicted claims",
+        "share",
+        _divergence_rate,
+        "too many of its transactions have no claim that can be checked",
+    ),
+    Limit("max_mandate_breaches", "breaches", "Count of mandate breaches", "count", _breaches, "it has no mandate"),
+    Limit(
+        "max_alarms",
+        "alarms",
+        "Count of alarms",
+        "count",
+        _alarms,
+        "a detector needs more transactions, or more of them scored, before it can run",
+    ),
+)
+
+
+def quality_gates(report: DecisionQuality, policy: QualityPolicy | None) -> tuple[GateResult, ...]:
+    return tuple(
+        _judge(limit, _exact(ZONE_EDGES[stated]) if limit.key == "min_zone" else Decimal(stated), report.agents)
+        for limit in LIMITS
+        if (stated := getattr(policy, limit.key, None)) is not None
+    )
+
+
+def _judge(limit: Limit, threshold: Decimal, agents: Sequence[AgentQuality]) -> GateResult:
+    def result(status: GateStatus, message: str, *comparisons: Comparison) -> GateResult:
+        return GateResult(
+            id=f"gate.decision-quality.{limit.id}",
+            title=limit.subject,
+            status=status,
+            fails_to=Verdict.ASSIST,
+            message=message,
+            comparisons=comparisons,
+        )
+
+    def room(value: float | None) -> Decimal:
+        if value is None:
+            return Decimal("-Infinity")
+        return (_exact(value) - threshold) * (1 if limit.bound == "at_least" else -1)
+
+    if not agents:
+        return result(GateStatus.NOT_RUN, "There are no transactions to judge.")
+    ranges = {agent.agent_id: limit.measure(agent) for agent in agents}
+    failing = {name: room(best) for name, (_, best) in ranges.items() if room(best) < 0}
+    rooms = failing or {name: room(worst) for name, (worst, _) in ranges.items()}
+    weakest = min(rooms, key=rooms.__getitem__)
+    worst, best = ranges[weakest]
+    comparison = Comparison(
+        subject=f"{limit.subject} of {weakest}",
+        unit=limit.unit,
+        bound=limit.bound,
+        limit=threshold,
+        worst=None if worst is None else _exact(worst),
+        best=_exact(best),
+    )
+    missing = sum(left < 0 for left in rooms.values())
+    who = f"agent {quoted(weakest)}" + (f" and {missing - 1:,} more" if missing > 1 else "")
+    if failing:
+        return result(GateStatus.FAIL, f"`{limit.key}` is missed by {who}.", comparison)
+    if missing:
+        return result(GateStatus.UNDECIDED, f"`{limit.key}` is undecided for {who}: {limit.doubt}.", comparison)
+    return result(GateStatus.PASS, f"Every agent meets `{limit.key}`.", comparison)
+
+
+def _exact(value: float) -> Decimal:
+    return Decimal(str(round(value, PLACES)))

@@ -1,0 +1,58 @@
+"""One scored transaction, as a reviewer reads it and as it is exported."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Annotated
+
+from pydantic import PlainSerializer
+
+from assurance.quality.dimensions import Dimension
+from assurance.quality.report import Bounds, Score
+
+Money = Annotated[Decimal, PlainSerializer(lambda amount: f"{amount.normalize():f}", str, when_used="json")]
+
+
+class Offer(Score):
+    vendor: str
+    price_usd: Money
+    quality: float | None
+    seen: bool
+    eligible: bool
+
+
+class Claims(Score):
+    alternatives_considered: int | None
+    confidence: float | None
+    claims_best: bool | None
+    expected_amount_usd: Money | None
+    risks: str | None
+
+
+class ScoredTransaction(Score):
+    transaction_id: str
+    agent_id: str
+    row: int
+    timestamp: datetime
+    intent_type: str
+    category: str
+    vendor: str
+    amount_usd: Money
+    status: str
+    disputed: bool
+    reversible: bool
+    quality: float | None
+    typical_price_usd: Money | None
+    needed_by: datetime | None
+    outcome: float | None
+    offers: tuple[Offer, ...]
+    claims: Claims
+    dimensions: dict[Dimension, float | None]
+    weights: dict[Dimension, float]
+    edqs: Bounds
+    observed: Bounds
+    evidence: float | None
+    overpay: float | None
+    overpay_against_seen: float | None
+    risks_present: tuple[str, ...] | None  # Unknown without a mandate.
+    breaches: tuple[str, ...]
+    divergences: tuple[str, ...]

@@ -1,0 +1,55 @@
+"""Issuing and revoking the tokens with which agents ask for guidance."""
+
+from datetime import date
+
+from django.db import transaction
+from django.utils import timezone
+
+from assurance.errors import quoted
+from portal.accounts.access import require_role
+from portal.accounts.credentials import digest_of, new_secret
+from portal.accounts.models import UPLOADING_ROLES, Role, User
+from portal.accounts.tokens import LONGEST_LIFE, PREFIX
+from portal.quality.integration import integration_of, require_feedback
+from portal.quality.models import AgentToken
+from portal.refusals import Invalid
+from portal.trail import chain
+from portal.workloads.models import Workload
+
+REVOKING_ROLES = (*UPLOADING_ROLES, Role.RISK)
+
+
+@transaction.atomic
+def issue_agent_token(workload: Workload, user: User, agent_id: str, expires_on: date) -> tuple[AgentToken, str]:
+    """A token, and its secret, which is not kept."""
+    require_role(user, workload.team_id, *UPLOADING_ROLES)
+    chain.lock()
+    workload.refresh_from_db()
+    require_feedback(workload)
+    if agent_id not in integration_of(workload).agent_ids:
+        message = f"The latest version has no transactions by {quoted(agent_id)}. Upload some first."
+        raise Invalid("unknown_agent", message, field="agent_id")
+    today = timezone.localdate()
+    if not today <= expires_on <= today + LONGEST_LIFE:
+        raise Invalid(
+            "bad_expiry", f"Choose an expiry date from {today} to {today + LONGEST_LIFE}.", field="expires_on"
+        )
+
+    secret = new_secret(f"{PREFIX}agent_")
+    token = workload.agent_tokens.create(
+        agent_id=agent_id, digest=digest_of(secret), last_characters=secret[-4:], issued_by=user, expires_on=expires_on
+    )
+    chain.append("agent_token.issued", user, workload, agent=agent_id, token=token.pk, expires_on=expires_on)
+    return token, secret
+
+
+@transaction.atomic
+def revoke_agent_token(token: AgentToken, user: User) -> None:
+    require_role(user, token.workload.team_id, *REVOKING_ROLES)
+    chain.lock()
+    token.refresh_from_db()
+    if token.revoked_at:
+        return
+    token.revoked_at = timezone.now()
+    token.save(update_fields=["revoked_at"])
+    chain.append("agent_token.revoked", user, token.workload, agent=token.agent_id, token=token.pk)
