@@ -2,8 +2,10 @@
 
 import io
 import json
+from contextlib import contextmanager
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 from rest_framework.test import APIClient
 
@@ -11,6 +13,7 @@ from portal.accounts.models import SIGNING_ROLES, Grant, Role, User
 from portal.accounts.tokens import issue_token
 from portal.files.store import store
 from portal.jobs.runner import run_pending
+from portal.refusals import Refused
 from portal.reviews import signing
 from portal.reviews.models import Approval, Review
 from portal.reviews.terms import Terms, propose_terms
@@ -138,3 +141,10 @@ def api_client(user):
     client = APIClient()
     client.credentials(HTTP_AUTHORIZATION=f"Bearer {issue_token(user, 'tests', None)[1]}")
     return client
+
+
+@contextmanager
+def refused(code):
+    with pytest.raises(Refused) as raised:
+        yield
+    assert raised.value.code == code

@@ -7,6 +7,8 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
 from assurance.errors import Problem
+from assurance.presentation.charts import trends
+from assurance.presentation.verdicts import reason
 from portal.accounts.access import require_role
 from portal.accounts.models import UPLOADING_ROLES, Role, Team
 from portal.assumptions.models import Revision
@@ -24,6 +26,7 @@ from portal.workloads.waiting import waiting_for
 
 ALL_THAT_WAITS = 100
 RECENT_UPLOADS = 5
+TREND_VERSIONS = 12
 
 
 @require_safe
@@ -56,10 +59,14 @@ def workload_page(request: SignedInRequest, slug: str) -> HttpResponse:
     roles = request.user.roles_in(workload.team_id)
     approval = Approval.objects.current().with_standing().select_related("version__review").filter(workload=workload)
     can_upload = not roles.isdisjoint(UPLOADING_ROLES)
+    latest = workload.versions.select_related("review", "stored_case").first()
+    recent = reversed(workload.versions.all()[:TREND_VERSIONS])
     context = {
         "workload": workload,
         "approval": approval.first(),
-        "latest": workload.versions.select_related("review", "stored_case").first(),
+        "latest": latest,
+        "reason": latest and reason(latest.case),
+        "trends": trends([(version.number, version.metrics) for version in recent]),
         "page_obj": paginate(request, workload.versions.select_related("review", "uploaded_by"), size=10),
         "uploads": workload.uploads.select_related("uploaded_by")[:RECENT_UPLOADS],
         "proposals": _proposals(workload),

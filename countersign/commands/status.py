@@ -1,0 +1,52 @@
+"""`countersign status`: the gate for a deploy pipeline."""
+
+import json
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from countersign.client import Json, Portal
+
+STANDS = ("valid", "expiring")
+
+
+class Decision(StrEnum):
+    SCALE = "SCALE"
+    ASSIST = "ASSIST"
+    STOP = "STOP"
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+def command(
+    slug: Annotated[str, typer.Argument(help="The workload's short name.")],
+    require: Annotated[
+        list[Decision] | None,
+        typer.Option(help="Repeat it to accept several.", case_sensitive=False, show_default="SCALE or ASSIST"),
+    ] = None,
+    output: Annotated[Format, typer.Option("--format")] = Format.TEXT,
+) -> None:
+    """Exit 0 only while the required decision stands at COUNTERSIGN_URL, and 1 when it does not."""
+    workload = Portal.from_environment().workload(slug)
+    required = require or [Decision.SCALE, Decision.ASSIST]
+    passes = workload["standing"] in STANDS and workload["decision"] in required
+    print(json.dumps(workload, indent=2) if output is Format.JSON else f"{slug}: {_in_words(workload)}")
+    if not passes:
+        typer.echo(f"Failed: {' or '.join(required)} is required, and does not stand.", err=True)
+        raise typer.Exit(1)
+
+
+def _in_words(workload: Json) -> str:
+    if workload["standing"] == "none":
+        approval = "nothing is approved"
+    elif workload["standing"] in STANDS and workload["expires_on"]:
+        approval = f"{workload['decision']} is {workload['standing']}, through {workload['expires_on']}"
+    else:
+        approval = f"{workload['decision']} is {workload['standing']}"
+    latest = f" Version {workload['version']} has the verdict {workload['verdict']}." if workload["version"] else ""
+    overdue = " A condition is overdue." if workload["has_overdue_condition"] else ""
+    return f"{approval}.{latest}{overdue}"
