@@ -13,8 +13,8 @@ register.filter("allowed", wording.allowed)
 register.filter("agent_tone", presentation.tone)
 register.filter("zone", presentation.zone)
 register.filter("alarm_summary", presentation.alarm_summary)
-register.filter("trend_words", wording.TREND_WORDS.get)
-register.filter("alarm_words", wording.ALARM_WORDS.get)
+register.filter("trend_words", lambda trend: wording.TREND_WORDS[trend])
+register.filter("alarm_words", lambda code: wording.ALARM_WORDS[code])
 
 
 @register.inclusion_tag("quality/section.html")
