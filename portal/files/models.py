@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 
 class Blob(models.Model):
@@ -6,8 +7,9 @@ class Blob(models.Model):
 
     sha256 = models.CharField(max_length=64, primary_key=True)
     size = models.PositiveBigIntegerField()
-    stored_at = models.DateTimeField(auto_now_add=True)
+    stored_at = models.DateTimeField(default=timezone.now)  # When it was last put there.
     removed_at = models.DateTimeField(null=True, blank=True)  # By retention; the hash remains.
+    erased = models.BooleanField(default=False)  # Storage has confirmed the removal.
 
     def __str__(self) -> str:
         return self.sha256

@@ -1,26 +1,63 @@
 """Putting files into storage and getting them back. Store before taking the trail's lock: it can be slow."""
 
+import errno
 import hashlib
-import shutil
+import os
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
+from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import default_storage
+from django.core.files.storage import FileSystemStorage, default_storage
+from django.utils import timezone
 
+from portal.files.folder import replacing
 from portal.files.models import Blob
+
+CHUNK_BYTES = 1024**2
+BATCH = 500
+# A lazy reader opens a path some time after asking for it.
+IN_USE_SECONDS = 600
+
+
+class DamagedFile(OSError):
+    def __init__(self, blob: Blob) -> None:
+        super().__init__(errno.EIO, f"Stored file {blob} was changed after it was stored")
 
 
 def store(content: IO[bytes] | Any) -> Blob:
     """Store a seekable binary file, or one that Django received."""
-    file = content if isinstance(content, File) else File(content)
-    digest = hashlib.sha256()
-    for chunk in file.chunks():
+    return store_all([content])[0]
+
+
+def store_all(contents: Iterable[IO[bytes] | Any]) -> list[Blob]:
+    """Store many files with few queries. The blobs come back in the same order."""
+    files = [content if isinstance(content, File) else File(content) for content in contents]
+    blobs = [_measure(file) for file in files]
+    distinct = sorted(dict(zip(blobs, files, strict=True)).items(), key=lambda pair: pair[0].sha256)
+    for start in range(0, len(distinct), BATCH):
+        _store_batch(dict(distinct[start : start + BATCH]))
+    return blobs
+
+
+def _measure(file: "File[Any]") -> Blob:
+    digest, size = hashlib.sha256(), 0
+    for chunk in file.chunks(CHUNK_BYTES):
         digest.update(chunk)
-    blob = Blob(sha256=digest.hexdigest(), size=file.size)
-    if not default_storage.exists(blob.key):
-        default_storage.save(blob.key, file)
-    return Blob.objects.update_or_create(sha256=blob.sha256, defaults={"size": blob.size, "removed_at": None})[0]
+        size += len(chunk)
+    return Blob(sha256=digest.hexdigest(), size=size)
+
+
+def _store_batch(files: "dict[Blob, File[Any]]") -> None:
+    # Retention spares what was stored lately, so this comes first. A new row comes last, so that it implies its file.
+    Blob.objects.filter(pk__in=[blob.pk for blob in files]).update(stored_at=timezone.now())
+    for blob, file in files.items():
+        default_storage.save(blob.key, file)  # Even over a copy, which mends a damaged one.
+    Blob.objects.bulk_create(
+        files, update_conflicts=True, unique_fields=["sha256"], update_fields=["stored_at", "removed_at", "erased"]
+    )
 
 
 def store_path(path: Path) -> Blob:
@@ -32,13 +69,55 @@ def open_blob(blob: Blob) -> IO[bytes]:
     return default_storage.open(blob.key)
 
 
+def read_into(blob: Blob, target: IO[bytes] | None) -> None:
+    """Read a stored file to its end, and raise unless it still has its hash."""
+    digest = hashlib.sha256()
+    with open_blob(blob) as source:
+        while chunk := source.read(CHUNK_BYTES):
+            digest.update(chunk)
+            if target:
+                target.write(chunk)
+    if digest.hexdigest() != blob.sha256:
+        raise DamagedFile(blob)
+
+
 def copy_to(blob: Blob, path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with open_blob(blob) as source, path.open("wb") as target:
-        shutil.copyfileobj(source, target)
+    with path.open("wb") as target:
+        read_into(blob, target)
     return path
 
 
 def local_path(blob: Blob) -> Path:
-    """A path to read, not to write."""
-    return Path(default_storage.path(blob.key))
+    """A path to read, not to write. Remote storage is read through a cache on this machine."""
+    if isinstance(default_storage, FileSystemStorage):
+        return Path(default_storage.path(blob.key))
+    path: Path = settings.FILE_CACHE_DIR / blob.sha256
+    try:
+        os.utime(path)
+    except FileNotFoundError:
+        path.parent.mkdir(exist_ok=True, mode=0o700)
+        with replacing(path) as target:
+            read_into(blob, target)
+        _trim_cache(in_use_since=path.stat().st_mtime - IN_USE_SECONDS)
+    return path
+
+
+def _trim_cache(in_use_since: float) -> None:
+    """Drop the least recently used files until the cache fits."""
+    cached = []
+    for path in settings.FILE_CACHE_DIR.iterdir():
+        with suppress(FileNotFoundError):  # Another process is trimming too.
+            facts = path.stat()
+            cached.append((facts.st_mtime, facts.st_size, path))
+    excess = sum(size for _, size, _ in cached) - settings.FILE_CACHE_BYTES
+    for used_at, size, path in sorted(cached):
+        if excess <= 0 or used_at >= in_use_since:
+            break
+        path.unlink(missing_ok=True)
+        excess -= size
+
+
+def erase(blob: Blob) -> None:
+    default_storage.delete(blob.key)
+    (settings.FILE_CACHE_DIR / blob.sha256).unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
+from django.conf import settings
 from django.utils import timezone
 
 from portal.jobs.models import Job
@@ -14,15 +15,18 @@ RUN_JOB = "countersign.run_job"
 
 
 @cache
-def _producer() -> "Celery":
+def producer() -> "Celery":
+    """A sender that gives up at once, since someone is waiting and the sweep will try again."""
     from celery import Celery
 
-    producer = Celery(set_as_current=False)
-    producer.config_from_object("django.conf:settings", namespace="CELERY")
-    return producer
+    sender = Celery(set_as_current=False, fixups=[])
+    sender.config_from_object("django.conf:settings", namespace="CELERY")
+    sender.conf.update(CELERY_BROKER_TRANSPORT_OPTIONS=settings.CELERY_BROKER_TRANSPORT_OPTIONS | {"max_retries": 0})
+    return sender
 
 
 def send(job: Job) -> None:
-    _producer().send_task(RUN_JOB, args=[job.pk], queue=job.queue, ignore_result=True)
+    # The one retry replaces a connection that a restart of the broker broke.
+    producer().send_task(RUN_JOB, args=[job.pk], queue=job.queue, ignore_result=True, retry_policy={"max_retries": 1})
     # Only while the job is as it was sent: a quick worker may have tried it and put it back already.
     Job.objects.filter(pk=job.pk, state=Job.State.WAITING, attempts=job.attempts).update(sent_at=timezone.now())

@@ -13,7 +13,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from portal.jobs.errors import describe
-from portal.jobs.models import Job
+from portal.jobs.models import Job, Queue
 from portal.jobs.queue import HANDLERS
 from portal.trail import chain
 
@@ -83,6 +83,14 @@ def put_back(job: Job, reason: str, delay: timedelta) -> None:
         run_after=timezone.now() + delay,
         sent_at=None,
     )
+
+
+def outgrow(job: Job, reason: str) -> None:
+    """Move a job that passed the quick queue's limits to the large one, and fail one that passed those too."""
+    if job.queue == Queue.LARGE:
+        fail(job, reason)
+    else:
+        job.held().update(state=Job.State.WAITING, queue=Queue.LARGE, sent_at=None)
 
 
 @transaction.atomic

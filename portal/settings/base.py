@@ -1,11 +1,6 @@
-from django.core.management.utils import get_random_secret_key
+"""The Django project itself."""
 
-from portal.settings.environment import ASSETS_DIR, DATA_DIR, DEMO, env  # noqa: F401
-
-DATA_DIR.mkdir(parents=True, exist_ok=True, mode=0o700)
-SECRET_KEY = env.str("SECRET_KEY", get_random_secret_key())
-SITE_URL = env.str("URL", "http://127.0.0.1:8000").rstrip("/")
-ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
+from portal.settings.environment import ASSETS_DIR, DATA_DIR, DEMO, KEYS_DIR, positive  # noqa: F401
 
 INSTALLED_APPS = [
     "portal.accounts",
@@ -45,11 +40,14 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "portal.operations.health.HealthMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "portal.operations.logs.RequestLogMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "portal.files.limits.UploadLimitMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
@@ -83,20 +81,10 @@ FORM_RENDERER = "portal.ui.forms.Renderer"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
-MEDIA_ROOT = DATA_DIR / "files"
-
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "countersign.sqlite3",
-        "OPTIONS": {"transaction_mode": "IMMEDIATE", "init_command": "PRAGMA journal_mode=WAL", "timeout": 30},
-    }
-}
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Evidence, expiry and the trail are all reckoned in UTC dates.
 TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en-gb"
 USE_I18N = False
 
-REVIEW_DAYS = env.int("REVIEW_DAYS", 14)
+REVIEW_DAYS = positive("REVIEW_DAYS", 14)

@@ -1,0 +1,47 @@
+import os
+import sys
+from io import StringIO
+from typing import Annotated
+
+import typer
+
+from countersign.deployment import open_portal, refusal
+from countersign.serving.address import LOOPBACK, Port, local_url, reserve
+from countersign.serving.parts import Part, tasks
+
+
+def command(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK,
+    port: Port = 8000,
+    only: Annotated[
+        list[Part] | None, typer.Option(help="Run this part alone, on a migrated database. Can be repeated.")
+    ] = None,
+) -> None:
+    """Run the portal: the web server, the workers and the scheduler."""
+    parts = only or list(Part)
+    listener = reserve(host, port) if Part.WEB in parts else None
+    os.environ.pop("COUNTERSIGN_DEMO", None)
+    if listener and not os.environ.get("COUNTERSIGN_URL"):
+        os.environ["COUNTERSIGN_URL"] = local_url(listener)
+
+    with open_portal(migrate=not only):
+        from django.conf import settings
+        from django.core.management import call_command
+
+        from countersign.serving.supervisor import Supervisor
+        from portal.accounts.models import User
+        from portal.jobs import pulse
+        from portal.operations.models import Demonstration
+
+        if Demonstration.objects.exists():
+            raise refusal(
+                "This database is the demo's, whose passwords are no secret. "
+                "Run `countersign demo`, or set COUNTERSIGN_DATA_DIR to another folder."
+            )
+        call_command("check", stdout=StringIO())  # Warnings go to standard error.
+        if not only:
+            pulse.forget()
+            print(f"Countersign is starting at {settings.SITE_URL}", file=sys.stderr)
+            if not User.objects.exists():
+                print("Nobody can sign in yet. Run `countersign create-admin`.", file=sys.stderr)
+    Supervisor().keep_running(tasks(parts, listener))

@@ -1,0 +1,49 @@
+"""Opening the portal from the command line. Django is imported only on use, so that `--help` stays quick."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from assurance.errors import Problem, Refusal
+
+
+def refusal(message: str) -> Refusal:
+    return Refusal(Problem(message))
+
+
+@contextmanager
+def open_portal(migrate: bool = False) -> Iterator[None]:
+    """Set Django up on a database that is ready, and turn a fault of the deployment into a plain refusal."""
+    with configured():
+        from django.core.management import call_command
+        from django.db import connection
+        from django.db.migrations.executor import MigrationExecutor
+
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            if not migrate:
+                raise refusal(
+                    "The database is empty, or from an older release. "
+                    "Check COUNTERSIGN_DATA_DIR and COUNTERSIGN_DATABASE_URL, or run `countersign migrate`."
+                )
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        yield
+
+
+@contextmanager
+def configured() -> Iterator[None]:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import CommandError
+    from django.db import OperationalError
+
+    from portal.refusals import Refused
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "portal.settings"
+    try:
+        django.setup()
+        yield
+    except (CommandError, ImproperlyConfigured, Refused) as error:
+        raise refusal(str(error)) from error
+    except OperationalError as error:
+        raise refusal(f"The database cannot be used: {error}") from error

@@ -1,0 +1,46 @@
+"""What a message can ask for."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from portal.jobs import pulse, runner, sweep
+from portal.jobs.broker import RUN_JOB
+from portal.jobs.queue import PERIODIC
+from worker.app import app
+from worker.watchdog import watch
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def _logged(task: str) -> Iterator[None]:
+    # Celery's own report of an exception would quote its message.
+    try:
+        yield
+    except Exception:
+        logger.exception("A task failed", extra={"task": task})
+
+
+@app.task(name=RUN_JOB)
+def run_job(job_id: int) -> None:
+    with _logged(RUN_JOB):
+        runner.run(job_id, watch)
+
+
+@app.task(name="countersign.pulse")
+def record_pulse(queue: str) -> None:
+    with _logged("pulse"):
+        pulse.record(queue)
+
+
+@app.task(name="countersign.sweep")
+def sweep_jobs() -> None:
+    with _logged("sweep"):
+        sweep.sweep()
+
+
+@app.task(name="countersign.run_periodic")
+def run_periodic(name: str) -> None:
+    with _logged(name):
+        PERIODIC[name].run()
