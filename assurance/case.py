@@ -2,15 +2,17 @@
 
 from datetime import date
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
 
 from assurance.assumptions import Assumptions, Manifest, Window
 from assurance.quality.report import DecisionQuality
 from assurance.verdict import GateStatus, Verdict
 
 Unit = Literal["usd", "share", "count", "number"]
+# Left to itself, a small Decimal is written as 1E-7.
+Exact = Annotated[Decimal, PlainSerializer(lambda value: f"{value:f}", return_type=str, when_used="json")]
 
 
 class Value(BaseModel):
@@ -45,10 +47,10 @@ class SourceFile(Value):
     tasks: int = 0
     model_calls: int = 0
     tokens: int = 0
-    stated_cost_usd: Decimal | None = None
+    stated_cost_usd: Exact | None = None
     # The totals that the file itself claims, where it has any.
     claimed_tokens: int | None = None
-    claimed_cost_usd: Decimal | None = None
+    claimed_cost_usd: Exact | None = None
     unused_columns: tuple[str, ...] = ()
 
 
@@ -56,9 +58,9 @@ class Comparison(Value):
     subject: str
     unit: Unit
     bound: Literal["at_least", "at_most"]
-    limit: Decimal
-    worst: Decimal | None
-    best: Decimal | None
+    limit: Exact
+    worst: Exact | None
+    best: Exact | None
 
 
 class GateResult(Value):
@@ -68,6 +70,7 @@ class GateResult(Value):
     fails_to: Verdict
     message: str
     comparisons: tuple[Comparison, ...] = ()
+    version: str = "1"
 
 
 class Metrics(Value):
@@ -75,37 +78,37 @@ class Metrics(Value):
     acceptable_tasks: int | None = None
     unscored_tasks: int | None = None
     population_tasks: int | None = None
-    acceptable_rate: Decimal | None = None
-    trace_cost_usd: Decimal | None = None
-    total_cost_usd: Decimal | None = None
-    total_value_usd: Decimal | None = None
-    human_minutes: Decimal | None = None
-    cost_per_acceptable_outcome_usd: Decimal | None = None
-    p95_task_cost_usd: Decimal | None = None
-    max_trace_cost_per_task_usd: Decimal | None = None
+    acceptable_rate: Exact | None = None
+    trace_cost_usd: Exact | None = None
+    total_cost_usd: Exact | None = None
+    total_value_usd: Exact | None = None
+    human_minutes: Exact | None = None
+    cost_per_acceptable_outcome_usd: Exact | None = None
+    p95_task_cost_usd: Exact | None = None
+    max_trace_cost_per_task_usd: Exact | None = None
     max_calls_per_task: int | None = None
-    expected_net_value_per_attempt_usd: Decimal | None = None
-    baseline_cost_per_attempt_usd: Decimal | None = None
-    baseline_cost_per_acceptable_usd: Decimal | None = None
-    baseline_net_value_per_attempt_usd: Decimal | None = None
-    incremental_net_value_vs_baseline_usd: Decimal | None = None
+    expected_net_value_per_attempt_usd: Exact | None = None
+    baseline_cost_per_attempt_usd: Exact | None = None
+    baseline_cost_per_acceptable_usd: Exact | None = None
+    baseline_net_value_per_attempt_usd: Exact | None = None
+    incremental_net_value_vs_baseline_usd: Exact | None = None
 
 
 class Costs(Value):
     """`total_cost_usd` by component."""
 
-    model_usd: Decimal
-    tool_usd: Decimal
-    labour_usd: Decimal
-    remediation_usd: Decimal
-    incident_usd: Decimal
-    risk_reserve_usd: Decimal
-    shared_usd: Decimal
+    model_usd: Exact
+    tool_usd: Exact
+    labour_usd: Exact
+    remediation_usd: Exact
+    incident_usd: Exact
+    risk_reserve_usd: Exact
+    shared_usd: Exact
 
 
 class Interval(Value):
-    low: Decimal | None
-    high: Decimal | None
+    low: Exact | None
+    high: Exact | None
     method: str
 
 
@@ -120,7 +123,7 @@ class ModelUsage(Value):
     model: str | None
     calls: int
     tokens: int
-    cost_usd: Decimal | None
+    cost_usd: Exact | None
 
 
 class Usage(Value):
@@ -132,7 +135,7 @@ class Usage(Value):
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     output_tokens: int = 0
-    stated_cost_usd: Decimal | None = None
+    stated_cost_usd: Exact | None = None
     models: tuple[ModelUsage, ...] = ()
 
 
@@ -141,26 +144,27 @@ class Delegate(Value):
 
     path: tuple[str, ...]
     calls: int
-    cost_usd: Decimal
+    cost_usd: Exact
     declared: bool
+    undeclared_usd: Exact = Decimal(0)  # The part of `cost_usd` at or under an undeclared delegation.
 
 
 class Delegation(Value):
-    closure: Decimal | None = Decimal(1)
-    delegated_usd: Decimal = Decimal(0)
-    undeclared_usd: Decimal = Decimal(0)
+    closure: Exact | None = Decimal(1)
+    delegated_usd: Exact = Decimal(0)
+    undeclared_usd: Exact = Decimal(0)
     tree: tuple[Delegate, ...] = ()
 
 
 class Reconciliation(Value):
-    billed_usd: Decimal
-    trace_cost_usd: Decimal
+    billed_usd: Exact
+    trace_cost_usd: Exact
     matches: bool
 
 
 class CostBand(Value):
-    from_usd: Decimal
-    to_usd: Decimal
+    from_usd: Exact
+    to_usd: Exact
     tasks: int
 
 
