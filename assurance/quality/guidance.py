@@ -82,7 +82,7 @@ def _in_context(history: Purchases, proposal: Purchases) -> Purchases:
         for mandate in history.mandates.agents
         for budget in [mandate.monthly_budget_usd]
     )
-    last = pl.lit(pl.UInt32.max(), pl.UInt32).alias("position")
+    last = pl.UInt32.max().alias("position")
     return Purchases(
         pl.concat([kept, proposal.transactions.with_columns(last)]),
         pl.concat([history.offers.filter(is_kept), proposal.offers.with_columns(last)]),
