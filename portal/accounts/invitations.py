@@ -25,8 +25,7 @@ LIFE = timedelta(days=7)
 @dataclass(frozen=True)
 class Sent:
     invitation: Invitation
-    link: str
-    emailed: bool
+    link: str | None  # Only when no mail server took it, for passing on by hand.
 
 
 def invite(
@@ -65,7 +64,7 @@ def invite(
         _record("invitation.issued", invitation, actor)
     link = settings.SITE_URL + reverse("accounts:join", args=[secret])
     emailed = send_link(email, "You are invited to Countersign", "invitation", invitation=invitation, link=link)
-    return Sent(invitation, link, emailed)
+    return Sent(invitation, None if emailed else link)
 
 
 @transaction.atomic

@@ -5,7 +5,7 @@ from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Prefetch, Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -28,6 +28,11 @@ class UserManager(BaseUserManager["User"]):
     def holding(self, team: "Team | int | None", *roles: Role) -> "models.QuerySet[User]":
         """The active people who hold one of these roles (or any role) in this team today."""
         return self.filter(Exists(Grant.objects.current(*roles).covering(team).filter(user=OuterRef("pk"))))
+
+    def with_roles(self) -> "models.QuerySet[User]":
+        """Each with `roles`: the grants that hold today or are yet to start."""
+        grants = Grant.objects.unended().select_related("team").order_by("pk")
+        return self.prefetch_related(Prefetch("grants", grants, "roles"))
 
 
 class User(AbstractBaseUser):
@@ -154,6 +159,10 @@ class Invitation(models.Model):
 
     def __str__(self) -> str:
         return self.email
+
+    @property
+    def is_open(self) -> bool:
+        return self.expires_at > timezone.now() and self.invited_by.is_active and self.invited_by.is_administrator
 
     @property
     def offer(self) -> list[str]:

@@ -24,7 +24,7 @@ def choose_password(person: User, password: str) -> None:
     try:
         validate_password(password, person)
     except ValidationError as error:
-        raise Invalid("weak_password", " ".join(error.messages), field="password") from None
+        raise Invalid("weak_password", " ".join(error.messages), field="password1") from None
     person.set_password(password)
 
 

@@ -2,16 +2,17 @@
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_safe
 
 from portal.accounts.sign_in.middleware import needs_second_factor
-from portal.accounts.sign_in.views import provider_name
 from portal.pages import SignedInRequest
 
 
+@require_safe
 def profile(request: SignedInRequest) -> HttpResponse:
     context = {
         "grants": request.user.grants.unended().select_related("team"),
-        "provider": provider_name(),
         "second_factor_required": needs_second_factor(request.user),
+        "live_tokens": request.user.tokens.live().count(),
     }
     return render(request, "accounts/profile.html", context)

@@ -1,0 +1,87 @@
+from rest_framework import serializers
+
+from portal.accounts.models import ApiToken, Grant, Invitation, Role, Team, User
+
+
+class TeamOrAll(serializers.SlugRelatedField):
+    """Only an outright null means all teams, so that a script's missing or empty value never gives the widest access."""
+
+    def __init__(self) -> None:
+        help_text = "A team's slug, or null for all teams."
+        super().__init__("slug", queryset=Team.objects.all(), allow_null=True, help_text=help_text)
+
+    def run_validation(self, data: object = serializers.empty) -> Team | None:
+        if data is not None and data is not serializers.empty:
+            data = serializers.SlugField().run_validation(data)
+        return super().run_validation(data)
+
+
+class TeamSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=100)
+    slug = serializers.SlugField(max_length=100, required=False)
+
+
+class TeamNameSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=100)
+
+
+class GrantSerializer(serializers.ModelSerializer):
+    team = TeamOrAll()
+
+    class Meta:
+        model = Grant
+        fields = ["id", "role", "team", "starts_on", "ends_on", "from_provider"]
+        read_only_fields = ["from_provider"]
+
+
+class MemberSerializer(GrantSerializer):
+    name = serializers.CharField(source="user.name")
+    email = serializers.EmailField(source="user.email")
+
+    class Meta(GrantSerializer.Meta):
+        fields = ["name", "email", *GrantSerializer.Meta.fields]
+
+
+class AccountSerializer(serializers.ModelSerializer):
+    roles = GrantSerializer(many=True, read_only=True, help_text="Those that hold today or are yet to start.")
+
+    class Meta:
+        model = User
+        fields = ["id", "email", "name", "is_active", "is_administrator", "may_combine_roles", "last_login", "roles"]
+        read_only_fields = ["email", "is_active", "last_login"]
+
+
+class InvitationSerializer(serializers.ModelSerializer):
+    email = serializers.EmailField(max_length=254)
+    roles = serializers.ListField(child=serializers.ChoiceField(Role.choices))
+    team = TeamOrAll()
+    invited_by = serializers.EmailField(source="invited_by.email", read_only=True)
+
+    class Meta:
+        model = Invitation
+        fields = ["id", "email", "name", "roles", "team", "invited_by", "expires_at"]
+        read_only_fields = ["expires_at"]
+
+
+class SentInvitationSerializer(serializers.Serializer):
+    invitation = InvitationSerializer()
+    link = serializers.CharField(allow_null=True, help_text="To pass on by hand. Null when a mail server took it.")
+
+
+class ApiTokenSerializer(serializers.ModelSerializer):
+    owner = serializers.EmailField(source="user.email")
+    state = serializers.CharField(help_text="active, expired or revoked")
+
+    class Meta:
+        model = ApiToken
+        fields = ["id", "name", "owner", "state", "last_characters", "created_at", "expires_on", "last_used_on"]
+
+
+class NewApiTokenSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=100)
+    expires_on = serializers.DateField(help_text="Within a year, and no later than the token that you call with.")
+
+
+class IssuedApiTokenSerializer(serializers.Serializer):
+    token = ApiTokenSerializer()
+    secret = serializers.CharField(help_text="Shown only this once.")
