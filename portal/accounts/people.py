@@ -45,7 +45,12 @@ def add_person(person: User, actor: User | None, source: str) -> User:
 
 def create_administrator(email: str, name: str, password: str) -> User:
     """For whoever runs the server: nobody is signed in yet to authorise it."""
-    person = User(email=email, name=name, is_administrator=True)
+    person = User(email=email, name=name.strip(), is_administrator=True)
+    try:
+        person.clean_fields(exclude=["password"])
+    except ValidationError as error:
+        problems = [f"{field.capitalize()}: {' '.join(words)}" for field, words in error.message_dict.items()]
+        raise Invalid("invalid", " ".join(problems)) from None
     choose_password(person, password)
     with transaction.atomic():
         chain.lock()

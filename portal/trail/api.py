@@ -1,3 +1,57 @@
-from django.urls import URLPattern
+from django.db.models import QuerySet
+from django.urls import path
+from rest_framework import serializers
+from rest_framework.pagination import CursorPagination
 
-urlpatterns: list[URLPattern] = []
+from portal.api.pagination import Pages
+from portal.api.views import ListEndpoint
+from portal.trail.models import Event
+from portal.trail.search import EventFilter
+from portal.trail.wording import describe
+
+
+class EventSerializer(serializers.ModelSerializer):
+    """`hash` is the SHA-256 of the RFC 8785 form of the other fields, less `description` and `workload_slug`."""
+
+    at = serializers.DateTimeField(format="%Y-%m-%dT%H:%M:%S.%f+00:00")
+    description = serializers.SerializerMethodField()
+    workload_slug = serializers.SlugRelatedField("slug", source="workload", read_only=True, allow_null=True)
+
+    class Meta:
+        model = Event
+        fields = [
+            "sequence",
+            "at",
+            "action",
+            "description",
+            "actor",
+            "actor_name",
+            "workload",
+            "workload_slug",
+            "data",
+            "previous_hash",
+            "hash",
+        ]
+
+    def get_description(self, event: Event) -> str:
+        return describe(event)
+
+
+class BySequence(CursorPagination):
+    ordering = "-sequence"
+    page_size, page_size_query_param, max_page_size = Pages.page_size, Pages.page_size_query_param, Pages.max_page_size
+
+
+class Trail(ListEndpoint):
+    """The events that you can see, newest first. Follow `next` for older ones."""
+
+    serializer_class = EventSerializer
+    queryset = Event.objects.none()
+    filterset_class = EventFilter
+    pagination_class = BySequence
+
+    def rows(self) -> QuerySet[Event]:
+        return Event.objects.visible_to(self.user).with_workloads()
+
+
+urlpatterns = [path("trail/", Trail.as_view(), name="trail")]

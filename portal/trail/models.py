@@ -3,8 +3,10 @@ from typing import Self
 
 import rfc8785
 from django.db import models
+from django.db.models import Q
 
-from portal.accounts.models import Role, Team, User
+from portal.accounts.models import Role, User
+from portal.workloads.models import Workload
 
 GENESIS = "0" * 64
 
@@ -21,20 +23,32 @@ class Head(models.Model):
 
 class EventQuerySet(models.QuerySet["Event"]):
     def visible_to(self, user: User) -> Self:
-        """A workload's events go with the workload; the rest are for administrators and auditors of all teams."""
-        if Role.AUDITOR in user.roles_in(None):
+        """A workload's events go with the workload, and a shared assumption's with the assumption.
+
+        People also see what they did to their own account. The rest is for administrators and auditors of all teams.
+        """
+        grants = set(user.grants.current().values_list("team", "role"))
+        if (None, Role.AUDITOR) in grants:
             return self.all()
-        visible = models.Q(workload__team__in=Team.objects.visible_to(user))
-        return self.filter(visible | models.Q(workload=None) if user.is_administrator else visible)
+        general = Q(workload=None)
+        if not user.is_administrator:
+            general &= Q(actor=user) | Q(action__startswith="assumption.") if grants else Q(actor=user)
+        if any(team is None for team, _ in grants):
+            return self.filter(general | Q(workload__isnull=False))
+        return self.filter(general | Q(workload__in=Workload.objects.visible_to(user)))
+
+    def with_workloads(self) -> Self:
+        # A join would carry every candidate row through the sort.
+        return self.prefetch_related("workload")
 
 
 class Event(models.Model):
     sequence = models.PositiveBigIntegerField(primary_key=True)
-    at = models.DateTimeField(db_index=True)
-    action = models.CharField(max_length=60, db_index=True)
-    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # None is the system.
+    at = models.DateTimeField()
+    action = models.CharField(max_length=60)
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)  # None is the system.
     actor_name = models.CharField(max_length=254)
-    workload = models.ForeignKey("workloads.Workload", models.PROTECT, null=True, related_name="events")
+    workload = models.ForeignKey("workloads.Workload", models.PROTECT, null=True, related_name="events", db_index=False)
     data = models.JSONField()
     previous_hash = models.CharField(max_length=64, unique=True)
     hash = models.CharField(max_length=64)
@@ -43,6 +57,10 @@ class Event(models.Model):
 
     class Meta:
         ordering = ["-sequence"]
+        indexes = [
+            models.Index(fields=[field, "sequence"], name=f"trail_by_{field}")
+            for field in ("at", "action", "actor", "workload")
+        ]
 
     def __str__(self) -> str:
         return f"{self.sequence} {self.action}"
