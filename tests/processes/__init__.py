@@ -1,0 +1,1 @@
+"""Real servers and whole portals on loopback, for tests and benchmarks."""
