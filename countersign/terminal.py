@@ -82,7 +82,12 @@ def show(result: Result, output: Format, write: Callable[[Result, "Writer"], Non
     width = min(shutil.get_terminal_size((MAX_WIDTH, 24)).columns, MAX_WIDTH)
     out = Markdown() if output is Format.MARKDOWN else PlainText(width, partial(typer.style, bold=True))
     write(result, out)
-    typer.echo(str(out).encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
+    echo(str(out))
+
+
+def echo(text: str) -> None:
+    """Print what the terminal's encoding can, and a question mark for the rest."""
+    typer.echo(text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
 
 
 def print_case(case: Case, output: Format, settings: list[str] | None = None) -> None:

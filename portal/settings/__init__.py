@@ -2,6 +2,7 @@
 
 from portal.settings.api import *  # noqa: F403
 from portal.settings.base import *  # noqa: F403
+from portal.settings.documents import *  # noqa: F403
 from portal.settings.jobs import *  # noqa: F403
 from portal.settings.logs import *  # noqa: F403
 from portal.settings.mail import *  # noqa: F403

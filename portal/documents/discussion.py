@@ -1,0 +1,55 @@
+"""A version's review threads as they stood at one moment."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Prefetch
+
+from portal.reviews.models import Comment, Thread
+from portal.workloads.models import Version
+
+
+@dataclass(frozen=True)
+class Remark:
+    author: str
+    written_at: datetime
+    body: str
+    earlier_bodies: list[str]
+
+
+@dataclass(frozen=True)
+class Exchange:
+    subject: str
+    value_then: str
+    opened_on_version: int
+    blocking_role: str
+    resolved_by: str | None
+    resolved_at: datetime | None
+    comments: list[Remark]
+
+
+def discussion(version: Version, at: datetime) -> list[Exchange]:
+    """So that a seal which had to wait still shows what the signers saw."""
+    comments = Comment.objects.filter(written_at__lte=at).select_related("author").prefetch_related("edits")
+    threads = Thread.objects.on(version).filter(opened_at__lte=at).select_related("version", "resolved_by")
+    return [_exchange(thread, at) for thread in threads.prefetch_related(Prefetch("comments", comments))]
+
+
+def _exchange(thread: Thread, at: datetime) -> Exchange:
+    resolved = thread.resolved_at is not None and thread.resolved_at <= at
+    return Exchange(
+        subject=thread.subject,
+        value_then=thread.value_then,
+        opened_on_version=thread.version.number,
+        blocking_role=thread.blocking_role,
+        resolved_by=str(thread.resolved_by) if resolved else None,
+        resolved_at=thread.resolved_at if resolved else None,
+        comments=[_remark(comment, at) for comment in thread.comments.all()],
+    )
+
+
+def _remark(comment: Comment, at: datetime) -> Remark:
+    edits = comment.edits.all()
+    body = next((edit.body for edit in edits if edit.replaced_at > at), comment.body)
+    earlier = [edit.body for edit in edits if edit.replaced_at <= at]
+    return Remark(str(comment.author), comment.written_at, body, earlier)

@@ -1,0 +1,56 @@
+"""From a template to PDF/A-3. A template for it extends documents/pdf/base.html."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from io import BytesIO
+from threading import RLock
+from typing import TYPE_CHECKING, Any
+
+from django.template.loader import render_to_string
+
+if TYPE_CHECKING:
+    from weasyprint import Document
+
+# Pango's font map is not safe to share between threads, and is too slow to make anew for each page.
+_fonts_in_use = RLock()
+
+
+@dataclass(frozen=True)
+class Embedded:
+    name: str
+    content: bytes
+    description: str
+
+
+def render_pdf(template: str, context: dict[str, Any], embedded: Iterable[Embedded] = ()) -> bytes:
+    from weasyprint import Attachment
+
+    attachments = [
+        Attachment(file_obj=BytesIO(file.content), name=file.name, description=file.description, relationship="Data")
+        for file in embedded
+    ]
+    options = {"pdf_variant": "pdf/a-3b", "attachments": attachments}
+    with _fonts_in_use:
+        return _lay_out(template, context, **options).write_pdf(**options)
+
+
+def count_pages(template: str, context: dict[str, Any]) -> int:
+    with _fonts_in_use:
+        return len(_lay_out(template, context).pages)
+
+
+def _lay_out(template: str, context: dict[str, Any], **options: Any) -> "Document":
+    from weasyprint import HTML, URLFetcher
+
+    fonts, stylesheet = _house_style()
+    html = HTML(string=render_to_string(template, context), url_fetcher=URLFetcher(allowed_protocols=()))
+    return html.render(font_config=fonts, stylesheets=[stylesheet], **options)
+
+
+@cache
+def _house_style() -> tuple[Any, Any]:
+    from weasyprint import CSS
+    from weasyprint.text.fonts import FontConfiguration
+
+    return FontConfiguration(), CSS(string=render_to_string("documents/pdf/print.css"))

@@ -1,0 +1,174 @@
+"""Page one: all that a board needs of a version, on one page. documents/pdf/summary.html lays it out."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import date
+
+import segno
+from django.conf import settings
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.safestring import SafeString, mark_safe
+
+from assurance.assumptions import Policy
+from assurance.presentation.blocks import Fact
+from assurance.presentation.case import Presentation, present
+from assurance.presentation.numbers import counted, day
+from assurance.presentation.questions import NOT_STATED
+from portal.accounts.models import SIGNING_ROLES, Role
+from portal.assumptions.models import Pin
+from portal.documents.rendering import count_pages
+from portal.reviews.models import Approval, Condition, Decision, Review, Signature, Standing
+from portal.reviews.standing import models_used
+from portal.workloads.models import Version
+
+
+@dataclass(frozen=True)
+class Fit:
+    """How much of people's own words the page has room for. The case that follows has them all."""
+
+    style: str  # Classes in the print stylesheet.
+    conditions: int
+    shortens: bool = True
+
+
+ROOMIEST_FIRST = (
+    Fit("", 12, shortens=False),
+    Fit("dense", 12, shortens=False),
+    Fit("dense lines-4", 8),
+    Fit("dense lines-2", 6),
+    Fit("dense lines-1", 6),
+    Fit("dense lines-1", 2),
+)
+
+
+@dataclass(frozen=True)
+class Mark:
+    title: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Summary:
+    version: Version
+    review: Review
+    approval: Approval | None  # With its standing on `today`.
+    today: date
+    presentation: Presentation
+    signatures: list[tuple[Role, Signature | None]]
+    conditions: list[Condition]
+    pins: list[Pin]
+    fit: Fit = ROOMIEST_FIRST[0]
+
+    @property
+    def shown_conditions(self) -> list[Condition]:
+        return self.conditions[: self.fit.conditions]
+
+    @property
+    def hidden_conditions(self) -> int:
+        return len(self.conditions) - len(self.shown_conditions)
+
+    @property
+    def headline(self) -> str:
+        if (approval := self.approval) is None:
+            return "Not approved yet" if self.review.is_in_progress else "This version was not approved"
+        if approval.decision == Decision.STOP:
+            return "The agent is to stop"
+        if approval.exception_ends_on and approval.expires_on:
+            return f"Approved by exception, through {day(min(approval.exception_ends_on, approval.expires_on))}"
+        manner = "to scale" if approval.decision == Decision.SCALE else "with human oversight"
+        return f"Approved {manner}, through {day(approval.expires_on)}"
+
+    @property
+    def standing(self) -> str:
+        if self.approval is None:
+            return "None for this version"
+        return "Replaced" if self.approval.replaced_at else Standing(self.approval.standing).label
+
+    @property
+    def marks(self) -> list[Mark]:
+        """What a reader must know before relying on the decision."""
+        review, marks = self.review, []
+        if review.exception_ends_on:
+            gates = ", ".join(review.excepted_gate_titles())
+            detail = f"After {day(review.exception_ends_on)} the decision is ASSIST. Gates not passed: {gates}."
+            marks.append(Mark("An exception." if self.approval else "An exception is proposed.", detail))
+        for group in self.presentation.note_groups:
+            if group.id != "findings":
+                titles = dict.fromkeys(note.title for note in group.notes)
+                marks.append(Mark(f"{group.title}.", f"{'. '.join(titles)}."))
+        if any(pin.set_after_results for pin in self.pins):
+            marks.append(
+                Mark("The policy was set after the results were known.", "Its limits may have been chosen to fit.")
+            )
+        if self.signed_in_two_roles:
+            marks.append(Mark("One person signed in two roles.", "An administrator allowed roles to be combined."))
+        return marks
+
+    @property
+    def facts(self) -> list[Fact]:
+        """The scope, then what the figures rest on."""
+        review, case = self.review, self.version.case
+        policy, ceiling = case.assumptions.policy or Policy(), review.monthly_volume_ceiling
+        facts = [
+            ("Scope" if self.approval else "Proposed scope", review.population),
+            ("Volume", f"At most {counted(ceiling, 'task')} a month" if ceiling else ""),
+            ("Oversight under ASSIST" if review.exception_ends_on else "Human oversight", review.oversight),
+            ("Reason for the exception", review.exception_reason),
+            ("Compensating control", review.exception_control),
+            ("Models", ", ".join(self.approval.covered_models if self.approval else models_used(case))),
+            ("Expiry", "A STOP does not expire." if review.decision == Decision.STOP else self.presentation.validity),
+            ("A task is", policy.task_definition or NOT_STATED),
+            ("Acceptable means", policy.acceptable_definition or NOT_STATED),
+            ("Evidence", self.presentation.questions[0].answer),
+            ("Cost against the bill", self.presentation.reconciliation),
+            ("Conditions", "None" if review.decision and not self.conditions else ""),
+        ]
+        return [(label, value) for label, value in facts if value]
+
+    @property
+    def signed_digest(self) -> str:
+        return next((signature.digest for _, signature in self.signatures if signature), "")
+
+    @property
+    def signed_in_two_roles(self) -> bool:
+        return 2 in Counter(signature.signer_id for _, signature in self.signatures if signature).values()
+
+    @property
+    def qr_code(self) -> SafeString:
+        return mark_safe(segno.make(self.verification_url, error="m").svg_inline(border=0, omitsize=True))
+
+    @property
+    def verification_url(self) -> str:
+        return settings.SITE_URL + reverse("documents:verify-code", args=[self.approval.code]) if self.approval else ""
+
+    @property
+    def verification_page(self) -> str:
+        return settings.SITE_URL + reverse("documents:verify")
+
+    @property
+    def code_in_groups(self) -> str:
+        code = self.approval.code if self.approval else ""
+        return " ".join(code[start : start + 4] for start in range(0, len(code), 4))
+
+
+def summarise(version: Version) -> Summary:
+    """Set as roomily as still fits one page, which only laying it out can tell."""
+    review = Review.objects.get(version=version)
+    signed = {signature.role: signature for signature in review.signatures.standing()}
+    pins = version.pins.select_related("revision__assumption", "revision__approved_by")
+    summary = Summary(
+        version=version,
+        review=review,
+        approval=Approval.objects.with_standing().filter(version=version).first(),
+        today=timezone.localdate(),
+        presentation=present(version.case),
+        signatures=[(role, signed.get(role)) for role in SIGNING_ROLES],
+        conditions=review.conditions_with_people(),
+        pins=list(pins.prefetch_related("revision__attachments")),
+    )
+    for fit in ROOMIEST_FIRST:
+        summary = replace(summary, fit=fit)
+        if count_pages("documents/pdf/page_one.html", {"summary": summary}) == 1:
+            break
+    return summary
