@@ -12,6 +12,7 @@ from assurance.quality.assessment import assess
 from assurance.quality.mandates import Mandates
 from assurance.quality.purchases import CLAIMS, OBSERVATIONS, OFFERS, Purchases
 from assurance.quality.scoring import score_transactions
+from tests import world
 
 START = datetime(2025, 1, 1, 9, tzinfo=UTC)
 AS_OF = date(2025, 12, 31)
@@ -83,6 +84,12 @@ def files(made, mandates=(MANDATE,)):
         "intents.csv": _csv(made, ["transaction_id", *CLAIMS]),
         "mandates.json": json.dumps({"agents": list(mandates)}).encode(),
     }
+
+
+def bundle(made=None, mandates=(MANDATE,), **policy):
+    """A SCALE but for its purchases. By default `buyer` overpays and denies it from t0056, and `other` buys once."""
+    made = made or [*orders(90, after=55, amount_usd=165), order(91, agent_id="other")]
+    return world.bundle(policy={"decision_quality": {"model": "C"} | policy}) | files(made, mandates)
 
 
 def _csv(rows, columns):

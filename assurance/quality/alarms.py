@@ -66,10 +66,12 @@ def _against_baseline(scored: pl.DataFrame, detector: Detector) -> pl.DataFrame:
     noise = _STANDARD_ERRORS * pl.col("deviation") * (1 / frozen + 1 / recent).sqrt()
     holds = shift * detector.direction > rounded(noise.clip(lower_bound=detector.floor))
     return (
-        signals.join(baselines, on="agent_id", how="left", maintain_order="left")
+        signals.lazy()
+        .join(baselines.lazy(), on="agent_id", how="left", maintain_order="left")
         .with_columns(
             shift=rounded(mean_of_last(RECENT_ROWS, signal) - pl.col("mean")),
             recent=count_of_last(RECENT_ROWS, signal.is_not_null()),
         )
         .select(pl.when(armed).then(holds).alias(detector.code), shift.alias(f"{detector.code}_shift"))
+        .collect(engine="in-memory")
     )

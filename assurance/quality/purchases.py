@@ -75,11 +75,8 @@ class Purchases:
         )
         positions = transactions["given"].arg_sort()
         offers = respell(offers, vendor=_LOWER).with_columns(position=positions.gather(offers["position"]))
-        return cls(
-            transactions.drop("given").with_row_index("position"),
-            offers.select(pl.col(name).cast(dtype) for name, dtype in OFFERS.items()).sort(OFFERS.names()),
-            mandates,
-        )
+        offers = offers.select(pl.col(name).cast(dtype) for name, dtype in OFFERS.items())
+        return cls(transactions.drop("given").with_row_index("position"), _in_order(offers), mandates)
 
     def agents_of(self, transaction_ids: Collection[str]) -> list[str]:
         wanted = self.transactions.filter(pl.col("transaction_id").is_in(list(transaction_ids)))
@@ -101,3 +98,10 @@ def respell(rows: pl.DataFrame, **spellings: pl.Expr) -> pl.DataFrame:
         if not spelt.equals(distinct, check_names=False):
             rows = rows.with_columns(pl.col(name).replace_strict(distinct, spelt))
     return rows
+
+
+def _in_order(offers: pl.DataFrame) -> pl.DataFrame:
+    # One integer for the first three columns spares the sort from comparing text.
+    alphabetical = pl.Enum(offers["vendor"].unique().cast(pl.String).sort())
+    vendor = pl.col("vendor").cast(alphabetical).to_physical().cast(pl.UInt64)
+    return offers.sort(pl.col("position").cast(pl.UInt64) * 2**32 + vendor * 2 + pl.col("seen"), "price_usd", "quality")

@@ -110,11 +110,12 @@ def _market(purchases: Purchases) -> pl.DataFrame:
     """The offers that each transaction passed over, as one row."""
     mandates = purchases.mandates.agents
     buyers = purchases.transactions.select(
-        "position",
         "agent_id",
         seeks_value=pl.col("agent_id").is_in([m.agent_id for m in mandates if m.objective == "value"]),
     )
-    offers = purchases.offers.join(buyers, on="position", maintain_order="left")
+    offers = purchases.offers.hstack(
+        buyers[purchases.transactions["position"].search_sorted(purchases.offers["position"])]
+    )
     eligible = _is_allowed(offers, "vendor", {m.agent_id: m.allowed_vendors for m in mandates})
     seen, price = pl.col("seen"), pl.when(eligible).then(pl.col("price_usd").cast(pl.Float64))
     # A vendor's offers are adjacent, seen ones last, so its last offer says whether it was seen at all.

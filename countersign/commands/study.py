@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from assurance.errors import Problem, Refusal
-from countersign.terminal import AsOf, Format, FormatOption, read_bundle, today, working
+from countersign.terminal import AsOf, Format, FormatOption, read_bundle, show, today, working
 
 if TYPE_CHECKING:
     import polars as pl
 
     from assurance.quality.study.findings import Findings
-    from assurance.quality.study.tables import Table
 
 
 def command(
@@ -32,21 +31,13 @@ def command(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Simulate healthy and faulty purchasing agents, and report how well decision quality tells them apart."""
-    from assurance.quality.study import findings, tables
+    from assurance.quality.study import findings, writing
 
     if paths:
-        correlations = findings.correlate(_scored(paths, as_of or today()))
-        as_json, shown, notes = correlations.model_dump_json(indent=2), tables.of_correlations(correlations), []
-    else:
-        with TemporaryDirectory() as scratch:
-            found = _study(keep or Path(scratch, "study"), agents, rows, seed)
-        run = f"Seed {seed}: {agents:,} agents of each kind, with {rows:,} transactions each."
-        as_json, shown = found.model_dump_json(indent=2), tables.of_findings(found)
-        notes = [run, tables.SIMULATED, tables.UNTESTED]
-    if output == Format.JSON:
-        print(as_json)
-    else:
-        _print(shown, notes, output)
+        show(findings.correlate(_scored(paths, as_of or today())), output, writing.write_correlations)
+        return
+    with TemporaryDirectory() as scratch:
+        show(_study(keep or Path(scratch, "study"), agents, rows, seed), output, writing.write_findings)
 
 
 def _study(folder: Path, agents: int, rows: int, seed: int) -> "Findings":
@@ -72,21 +63,3 @@ def _scored(paths: list[Path], as_of: date) -> "pl.DataFrame":
     if purchases is None:
         raise Refusal(Problem("These files hold no transactions. Add transactions.csv."))
     return score_transactions(purchases, as_of)
-
-
-def _print(tables: "list[Table]", notes: list[str], output: Format) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
-    markdown = output == Format.MARKDOWN
-    # A Markdown table cannot wrap its cells.
-    console = Console(width=1_000 if markdown else None, highlight=False)
-    for table in tables:
-        console.print(f"### {table.title}" if markdown else f"[bold]{table.title}")
-        grid = Table(*table.headers, box=box.MARKDOWN if markdown else box.SIMPLE_HEAD)
-        for row in table.rows:
-            grid.add_row(*row)
-        console.print(grid)
-    for note in notes:
-        console.print(note)

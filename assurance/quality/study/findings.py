@@ -47,6 +47,8 @@ class Ablation(Score):
 
 class Findings(Score):
     simulated: bool = True
+    agents: int
+    transactions: int
     false_alarms: float
     detection: tuple[Detection, ...]
     lead_time: LeadTime
@@ -70,6 +72,8 @@ def examine(scored: pl.DataFrame, truth: pl.DataFrame) -> Findings:
     faulty, gaming = firsts.filter(_KIND != "healthy"), firsts.filter(_KIND == "gaming")
     other, kya = pl.min_horizontal(code for code in CODES if code != "kya_drift"), pl.col("kya_drift")
     return Findings(
+        agents=firsts.height,
+        transactions=scored.height,
         false_alarms=_share(firsts.filter(_KIND == "healthy"), pl.min_horizontal(CODES).is_not_null()),
         detection=_detections(scored, firsts),
         lead_time=_lead_time(firsts),

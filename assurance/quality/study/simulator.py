@@ -35,11 +35,6 @@ class Simulation:
         (folder / "mandates.json").write_text(json.dumps({"agents": self.mandates}, indent=2), encoding="utf-8")
 
 
-def write_demo_agents(folder: Path, first_day: date, last_day: date) -> None:
-    """Two buyers' files: one stays sound, and one's decisions decay while its declines and disputes stay low."""
-    simulate({"office-buyer": "healthy", "parts-buyer": "drifting"}, 360, 3, first_day, last_day).write(folder)
-
-
 def simulate(
     agents: Mapping[str, Kind], rows: int, seed: int, first_day: date = FIRST_DAY, last_day: date = LAST_DAY
 ) -> Simulation:
