@@ -17,6 +17,7 @@ from assurance.case import Case
 
 if TYPE_CHECKING:
     from assurance.bundle import Bundle
+    from assurance.presentation.blocks import Section
     from assurance.presentation.writers import Writer
 
 Result = TypeVar("Result", bound=BaseModel)
@@ -29,7 +30,7 @@ class Format(StrEnum):
     MARKDOWN = "markdown"
 
 
-def _iso_date(text: str) -> date:
+def iso_date(text: str) -> date:
     try:
         return date.fromisoformat(text)
     except ValueError:
@@ -40,7 +41,7 @@ Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="A folder, 
 FormatOption = Annotated[Format, typer.Option("--format", help="Text for people, JSON for scripts.")]
 AsOf = Annotated[
     date | None,
-    typer.Option("--as-of", parser=_iso_date, metavar="DATE", help="The date to judge on.", show_default="today, UTC"),
+    typer.Option("--as-of", parser=iso_date, metavar="DATE", help="The date to judge on.", show_default="today, UTC"),
 ]
 Settings = Annotated[
     list[str] | None,
@@ -99,3 +100,9 @@ def print_case(case: Case, output: Format, settings: list[str] | None = None) ->
         write_case(case, out)
 
     show(case, output, write)
+
+
+def print_section(result: BaseModel, section: "Section", output: Format) -> None:
+    from assurance.presentation.report import write_section
+
+    show(result, output, lambda _, out: write_section(section, out))

@@ -38,7 +38,7 @@ class Presentation:
     provenance: Section
 
 
-def _note_groups(case: Case) -> list[NoteGroup]:
+def note_groups(case: Case) -> list[NoteGroup]:
     groups: list[tuple[str, str, str, Tone]] = [
         ("gaps", "What is missing", "There is no verdict until each gap is filled.", "bad"),
         ("grounds", "Grounds for doubt", "Any one of these is enough to withhold SCALE.", "warn"),
@@ -58,7 +58,7 @@ def present(case: Case) -> Presentation:
         validity=questions.validity(case),
         reconciliation=questions.reconciliation(case),
         key_figures=[figure(case, name) for name in HEADLINE],
-        note_groups=_note_groups(case),
+        note_groups=note_groups(case),
         questions=questions.questions(case),
         gates=verdicts.gate_rows(case),
         quality=present_quality(case.decision_quality),

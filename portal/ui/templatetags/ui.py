@@ -17,6 +17,7 @@ from assurance.presentation import numbers
 
 register = template.Library()
 
+MAX_GUIDES = 8
 BADGE_WORDS = {"none": "Not approved", "pass": "Passed", "fail": "Failed"}
 # Headings would break the page's outline, and an image would call another server.
 MARKDOWN_TAGS = {"a", "blockquote", "br", "code", "em", "li", "ol", "p", "pre", "s", "strong", "ul"}
@@ -59,6 +60,13 @@ def markdown(text: str) -> SafeString:
 def quoted_code(message: str) -> SafeString:
     """The engine's messages put names and values between backticks."""
     return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(message)))
+
+
+@register.filter
+def guides(depth: int) -> SafeString:
+    """The indentation of a row in a tree, which stops growing before it squeezes the row out."""
+    level = format_html('<span class="visually-hidden">Level {}: </span>', depth + 1)
+    return mark_safe("<i></i>" * min(depth, MAX_GUIDES) + level)
 
 
 def _badge(kind: str, value: str, words: str, size: str = "") -> SafeString:

@@ -12,6 +12,7 @@ TABS = {
     "case": ("Case", "cases:case"),
     "tasks": ("Tasks", "cases:tasks"),
     "what-if": ("What-if", "cases:what-if"),
+    "compare": ("Compare", "cases:compare"),
     "difference": ("What changed", "renewals:difference"),
     "discussion": ("Discussion", "reviews:discussion"),
     "review": ("Decision", "reviews:review"),

@@ -1,0 +1,57 @@
+"""A comparison of configurations, in words, a table and a chart."""
+
+from decimal import Decimal
+
+from assurance.answers import Choice
+from assurance.presentation.blocks import Section, table
+from assurance.presentation.charts import Configuration, cost_against_quality
+from assurance.presentation.numbers import UNKNOWN, counted, number, percent, usd
+
+USUAL_MAX_HARM, USUAL_MIN_SAVING = Decimal("0.05"), Decimal("0.25")
+
+
+def comparison(choice: Choice) -> Section:
+    reference = choice.reference
+    chosen = next((arm for arm in choice.arms if arm.id == choice.selected), None)
+    limits = f"harm at most {percent(choice.max_harm)} of tasks and save at least {percent(choice.min_saving)}"
+    title = f"KEEP {reference.id}"
+    answer = f"On {counted(choice.tasks, 'task')}, no candidate is shown to {limits}."
+    if chosen:
+        title = f"ADOPT {chosen.id}"
+        answer = (
+            f"On {counted(choice.tasks, 'task')}, it is the cheapest candidate shown to {limits}. "
+            f"It costs {usd(chosen.cost_per_task_usd)} a task, against {usd(reference.cost_per_task_usd)}."
+        )
+    rows = [
+        [f"{reference.id} (reference)", percent(reference.acceptable_rate), usd(reference.cost_per_task_usd)]
+        + [UNKNOWN] * 4,
+        *(
+            [
+                arm.id,
+                percent(arm.acceptable_rate),
+                usd(arm.cost_per_task_usd),
+                number(arm.harmed),
+                percent(arm.harm_upper),
+                percent(arm.saving),
+                percent(arm.saving_lower),
+            ]
+            for arm in choice.arms
+        ),
+    ]
+    results = table(
+        "Configurations",
+        ["Run", "Acceptable", "Cost a task", "Tasks harmed", "Harm, at most", "Saving", "Saving, at least"],
+        rows,
+        numeric=range(1, 7),
+        tones=["", *("good" if arm is chosen else "" for arm in choice.arms)],
+        note="A task is harmed when it is acceptable in the reference and not in the candidate. Cost is full cost. "
+        f"Each bound is one-sided, at {percent(1 - choice.alpha, exact=True)} confidence.",
+    )
+    points = [
+        Configuration(run.id, run.cost_per_task_usd, run.acceptable_rate, run is (chosen or reference))
+        for run in (reference, *choice.arms)
+    ]
+    cheapest = min(points, key=lambda point: point.cost_per_task_usd)
+    chart = cost_against_quality(points, f"The cheapest run is number {points.index(cheapest) + 1}")
+    refused = [(arm.id, " ".join(arm.reasons)) for arm in choice.arms if arm.reasons]
+    return Section("comparison", title, answer, facts=refused, tables=[results], charts=[chart])

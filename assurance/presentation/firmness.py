@@ -1,0 +1,159 @@
+"""How firm a verdict is: its break-even values, and what other assumptions would make of it."""
+
+import math
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+
+from assurance.answers import BreakEven, Lever, WhatIf
+from assurance.case import Case
+from assurance.presentation import verdicts
+from assurance.presentation.blocks import Section, Table, table
+from assurance.presentation.figures import HEADLINE, METRICS, written
+from assurance.presentation.numbers import UNKNOWN, counted, number, usd
+from assurance.presentation.svg import Canvas, Chart, Colour
+from assurance.verdict import Verdict
+
+TITLE = "What would have to be wrong for this to change?"
+COLOURS: dict[Verdict | None, Colour] = {Verdict.SCALE: "good", Verdict.ASSIST: "warn", Verdict.STOP: "bad"}
+WIDEST_FACTOR = 100
+ROW_HEIGHT = 62
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A break-even value, on one side of today's."""
+
+    lever: Lever
+    side: str
+    value: Decimal
+    verdict: Verdict | None
+    gates: tuple[str, ...]
+
+    @property
+    def factor(self) -> float:
+        """How many times today's value it is, or today's is of it."""
+        low, high = sorted((self.value, self.lever.today))
+        return float(high / low) if low else math.inf
+
+    @property
+    def written(self) -> str:
+        """Rounded away from today's, so that typing the value shown does change the verdict."""
+        step = Decimal(1).scaleb(min(-2, self.value.adjusted() - 2))
+        rounded = self.value.quantize(step, ROUND_FLOOR if self.side == "below" else ROUND_CEILING)
+        return setting(self.lever, rounded)
+
+
+def setting(lever: Lever, value: Decimal) -> str:
+    return usd(value, exact=True) if lever.unit == "usd" else f"×{number(value, exact=True)}"
+
+
+def turns(lever: Lever) -> list[Turn]:
+    sides = [
+        ("below", lever.below, lever.verdict_below, lever.gates_below),
+        ("above", lever.above, lever.verdict_above, lever.gates_above),
+    ]
+    return [Turn(lever, side, value, verdict, gates) for side, value, verdict, gates in sides if value is not None]
+
+
+def reach(lever: Lever) -> str:
+    """Where one assumption changes the verdict."""
+    found = ", ".join(f"{turn.verdict} at {turn.written}" for turn in turns(lever))
+    return found or f"No change up to {setting(lever, lever.searched_to)}"
+
+
+def firmness(case: Case, found: BreakEven) -> Section:
+    if case.gaps or not found.break_even:
+        return Section("firmness", TITLE, "That cannot be said until the gaps are filled.")
+    return Section("firmness", TITLE, _answer(case, found), tables=[_table(case, found)], charts=[_chart(found)])
+
+
+def _nearest(found: BreakEven) -> Turn | None:
+    return min((turn for lever in found.break_even for turn in turns(lever)), key=lambda t: t.factor, default=None)
+
+
+def _answer(case: Case, found: BreakEven) -> str:
+    verdict, sentences = found.economic_verdict, []
+    if case.verdict is not verdict:
+        sentences.append(f"The figures alone give {verdict}; no change here clears the grounds that withhold it.")
+    if turn := _nearest(found):
+        lever, moved = turn.lever, "fell" if turn.side == "below" else "rose"
+        change = f"{moved} from {setting(lever, lever.today)} to {turn.written}"
+        if lever.unit == "factor":
+            change = f"{moved} to {turn.written.removeprefix('×')} times what it is"
+        sentences.append(f"{verdict} would become {turn.verdict} if “{lever.title}” {change}.")
+    else:
+        sentences.append(f"No single assumption changes {verdict} anywhere in the range searched.")
+    if wrong := found.wrong_labels:
+        sentences.append(
+            f"It would become {wrong.verdict} if {counted(wrong.count, 'task')} labelled {wrong.labelled_as} "
+            f"{'was' if wrong.count == 1 else 'were'} labelled wrongly."
+        )
+    return " ".join(sentences)
+
+
+def _table(case: Case, found: BreakEven) -> Table:
+    titles, rows = {gate.id: gate.title for gate in case.gates}, []
+    for lever in found.break_even:
+        sides = {turn.side: f"{turn.verdict} at {turn.written}" for turn in turns(lever)}
+        gates = dict.fromkeys(titles.get(gate, gate) for turn in turns(lever) for gate in turn.gates)
+        changes = [sides.get(side, "No change") for side in ("below", "above")]
+        rows.append([lever.title, setting(lever, lever.today), *changes, ", ".join(gates) or UNKNOWN])
+    return table(
+        "Break-even values",
+        ["Assumption", "Today", "If lower", "If higher", "Gate that turns"],
+        rows,
+        numeric=range(1, 4),
+        note="Each is moved alone, from just above 0 to at least 100 times today’s value.",
+    )
+
+
+def _chart(found: BreakEven) -> Chart:
+    verdict, canvas = found.economic_verdict, Canvas(ROW_HEIGHT * len(found.break_even) - 10)
+    for index, lever in enumerate(found.break_even):
+        top = index * ROW_HEIGHT
+        canvas.text(0, top + 12, f"{lever.title}: {setting(lever, lever.today)}", "ink")
+        edges = {"below": 0.0, "above": 100.0}
+        for turn in turns(lever):
+            end = edges[turn.side]
+            distance = max(0.01, min(math.log(turn.factor, WIDEST_FACTOR), 0.96))
+            edges[turn.side] = at = 50 + (end - 50) * distance
+            colour = COLOURS.get(turn.verdict, "edge")
+            canvas.box(at, end, top + 20, top + 30, colour, 0.3)
+            canvas.line((at, top + 17), (at, top + 33), "ink")
+            canvas.text(end, top + 46, f"{turn.verdict} at {turn.written}", colour, "end" if end else "start")
+        canvas.box(edges["below"], edges["above"], top + 22, top + 28, COLOURS.get(verdict, "edge"))
+        canvas.dot(50, top + 25, "surface", 6.5)
+        canvas.dot(50, top + 25, "ink", 4.5)
+    steady = sum(not turns(lever) for lever in found.break_even)
+    total = len(found.break_even)
+    return canvas.chart(
+        f"{total - steady or 'None'} of {total} assumptions can change {verdict} alone",
+        "; ".join(f"{lever.title}, today {setting(lever, lever.today)}: {reach(lever)}" for lever in found.break_even),
+        f"The dot is today, and {verdict} holds along the solid bar. The scale runs from ÷100 to ×100.",
+    )
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A what-if, beside the case that it varies."""
+
+    verdict: Verdict
+    change: str
+    reason: str
+    figures: Table
+    gates: list[verdicts.GateRow]
+
+
+def trial(case: Case, answer: WhatIf) -> Trial:
+    verdict = answer.economic_verdict
+    varied = case.model_copy(update={**dict(answer), "verdict": verdict, "grounds": ()})
+    change = f"Still {verdict}" if verdict is case.economic_verdict else f"{case.economic_verdict} becomes {verdict}"
+    reason = verdicts.reason(varied)
+    if verdict is Verdict.SCALE and case.grounds:
+        reason += " The case’s grounds for doubt would still withhold it."
+    rows = [
+        [METRICS[name].label, written(case.metrics, name), written(answer.metrics, name)]
+        for name in ("total_cost_usd", *HEADLINE)
+    ]
+    figures = table("Figures", ["Figure", "As evaluated", "What-if"], rows, numeric=range(1, 3))
+    return Trial(verdict, change, reason, figures, verdicts.gate_rows(varied))

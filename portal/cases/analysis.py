@@ -1,0 +1,74 @@
+"""Questions put to stored versions. None of them changes anything."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+
+from django.db.models import Q, QuerySet
+
+import assurance
+from assurance.answers import BreakEven, Choice, LeverId, WhatIf
+from assurance.assumptions import Allocation
+from portal.accounts.models import User
+from portal.cases.tasks import task_totals
+from portal.refusals import Invalid, Refused
+from portal.workloads.models import Version, Workload
+
+MAX_CANDIDATES = 8
+
+
+def break_even(version: Version) -> BreakEven:
+    return BreakEven.model_validate_json(version.stored_case.break_even)
+
+
+def what_if(version: Version, settings: Mapping[LeverId, Decimal]) -> WhatIf:
+    if version.has_gaps:
+        raise Refused("has_gaps", f"{version} has gaps, so it has no verdict to test. Fill them first.")
+    return assurance.what_if(version.case, task_totals(version), settings)
+
+
+def run_id(version: Version) -> str:
+    return f"{version.workload.slug}:{version.number}"
+
+
+def comparable(user: User, reference: Version) -> QuerySet[Version]:
+    """The likely candidates: its workload's other versions, and other workloads' latest, with as many tasks."""
+    latest = Workload.objects.visible_to(user).values("latest_version")
+    return (
+        Version.objects.filter(Q(workload=reference.workload_id) | Q(pk__in=latest))
+        .filter(figures__metrics__tasks=reference.metrics.tasks or 0)
+        .exclude(pk=reference.pk)
+        .select_related("workload")
+        .order_by("-pk")
+    )
+
+
+def compare(reference: Version, candidates: Sequence[Version], max_harm: Decimal, min_saving: Decimal) -> Choice:
+    runs = {run_id(version): (version.case, task_totals(version)) for version in (reference, *candidates)}
+    return assurance.compare(runs, max_harm=max_harm, min_saving=min_saving)
+
+
+def find_candidates(user: User, reference: Version, run_ids: Sequence[str]) -> list[Version]:
+    """Versions named as `slug:number`. One that the person cannot see is refused like one that does not exist."""
+    wanted = [name for name in dict.fromkeys(run_ids) if name != run_id(reference)]
+    if not 1 <= len(wanted) <= MAX_CANDIDATES:
+        raise Invalid("candidate_count", f"Choose from 1 to {MAX_CANDIDATES} other runs.", field="candidates")
+    named = Q()
+    for name in wanted:
+        slug, _, number = name.rpartition(":")
+        named |= Q(workload__slug=slug, number=int(number) if number.isdecimal() and len(number) < 10 else 0)
+    versions = Version.objects.visible_to(user).filter(named).select_related("workload", "stored_case")
+    found = {run_id(version): version for version in versions}
+    if missing := [name for name in wanted if name not in found]:
+        raise Invalid("no_such_run", f"There is no run {missing[0][:100]}, or you cannot see it.", field="candidates")
+    return [found[name] for name in wanted]
+
+
+def priced_differently(reference: Version, candidates: Sequence[Version]) -> list[str]:
+    """The candidates whose saving may come from what people assumed, and not from what the agent did."""
+
+    def prices(version: Version) -> tuple[Decimal, ...]:
+        allocation = version.case.assumptions.allocation or Allocation()
+        hourly = allocation.human_hourly_cost_usd or Decimal(0)
+        return hourly, allocation.shared_cost_per_task_usd, allocation.risk_reserve_per_task_usd
+
+    return [run_id(candidate) for candidate in candidates if prices(candidate) != prices(reference)]

@@ -1,0 +1,51 @@
+"""Whether a signed case would get the same verdict from today's release. The signatures stand either way."""
+
+from dataclasses import dataclass
+
+from django.db import models
+
+import assurance
+from assurance.errors import Refusal
+from assurance.presentation.verdicts import reason
+from portal.cases.models import Recheck
+from portal.workloads.evaluation import evaluate_under
+from portal.workloads.models import Version
+
+
+class State(models.TextChoices):
+    UNCHANGED = "unchanged", "The contract has not changed"
+    PENDING = "pending", "The contract has changed, and a worker has yet to judge this case under it"
+    NOT_SIGNED = "not_signed", "The contract has changed, and only signed cases are judged again"
+    SAME = "same_verdict", "The contract has changed, and gives the same verdict"
+    DIFFERENT = "different_verdict", "The contract has changed, and does not give the same verdict"
+
+
+@dataclass(frozen=True)
+class Today:
+    state: State
+    contract_digest: str
+    verdict: str | None = None
+    reason: str = ""
+
+
+def under_todays_contract(version: Version) -> Today:
+    digest = assurance.contract_digest(version.case.assumptions.policy)
+    if digest == version.contract_digest:
+        return Today(State.UNCHANGED, digest, version.verdict)
+    if found := version.rechecks.filter(contract_digest=digest).first():
+        state = State.SAME if found.verdict == version.verdict else State.DIFFERENT
+        return Today(state, digest, found.verdict or None, found.reason)
+    return Today(State.PENDING if hasattr(version, "approval") else State.NOT_SIGNED, digest)
+
+
+def recheck(version: Version) -> None:
+    today = under_todays_contract(version)
+    if today.state is not State.PENDING:
+        return
+    try:
+        # On its own date, so that only the contract differs.
+        case = evaluate_under(version, version.case.assumptions, version.case.as_of)
+        result = {"verdict": case.verdict, "reason": reason(case)}
+    except Refusal as refusal:
+        result = {"verdict": "", "reason": f"Its evidence would be refused: {refusal.problems[0]}"}
+    Recheck.objects.get_or_create(version=version, contract_digest=today.contract_digest, defaults=result)

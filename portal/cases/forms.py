@@ -1,0 +1,114 @@
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import QueryDict
+from django.utils import timezone
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from assurance.answers import Lever
+from assurance.presentation.choices import USUAL_MAX_HARM, USUAL_MIN_SAVING
+from assurance.presentation.firmness import reach, setting
+from portal.cases.analysis import run_id
+from portal.cases.tasks import Order, Outcome
+from portal.workloads.models import Version, Workload
+
+METHODS = [("cohens-kappa", "Cohen’s kappa"), ("raw-agreement", "Raw agreement")]
+LARGEST_SETTING = 10**9
+
+
+def plain(value: Decimal) -> str:
+    return f"{value.normalize():f}"
+
+
+class TaskFilter(forms.Form):
+    search = forms.CharField(label="Task id contains", required=False, max_length=200)
+    outcome = forms.ChoiceField(choices=[("", "Any"), *Outcome.choices], required=False)
+    note = forms.ChoiceField(label="Behind", required=False)
+    order = forms.ChoiceField(label="Highest first by", choices=Order.choices[::-1], required=False)
+
+    def __init__(self, data: QueryDict, notes: Sequence[tuple[str, str]]) -> None:
+        super().__init__(data)
+        self.fields["note"] = forms.ChoiceField(label="Behind", choices=[("", "Anything"), *notes], required=False)
+        if not notes:
+            del self.fields["note"]
+
+
+class WhatIfForm(forms.Form):
+    """A field for each assumption that the engine can move. One left blank keeps today's value."""
+
+    def __init__(self, query: QueryDict, levers: Sequence[Lever]) -> None:
+        super().__init__({lever.id: query.get(lever.id, plain(lever.today)) for lever in levers})
+        for lever in levers:
+            self.fields[lever.id] = forms.DecimalField(
+                label=f"{lever.title} ({'$' if lever.unit == 'usd' else '×'})",
+                help_text=f"Today {setting(lever, lever.today)}. {reach(lever)}.",
+                min_value=0,
+                max_value=LARGEST_SETTING,
+                required=False,
+                widget=forms.NumberInput({"placeholder": plain(lever.today)}),
+            )
+
+    def settings(self) -> dict[Any, Decimal]:
+        return {name: value for name, value in self.cleaned_data.items() if value is not None}
+
+
+class Percentage(forms.DecimalField):
+    def __init__(self, initial: Decimal, **options: Any) -> None:
+        super().__init__(min_value=0, max_value=100, decimal_places=4, initial=plain(initial * 100), **options)
+
+    def clean(self, value: Any) -> Decimal:
+        return Decimal(super().clean(value)) / 100
+
+
+class Runs(forms.MultipleChoiceField):
+    widget = forms.CheckboxSelectMultiple
+
+    def valid_value(self, value: str) -> bool:
+        """The choices are suggestions, and a link may name any run. `find_candidates` checks them."""
+        return True
+
+
+class CompareForm(forms.Form):
+    candidates = Runs(error_messages={"required": "Choose at least one run."})
+    max_harm = Percentage(USUAL_MAX_HARM, label="Most harm (%)", help_text="Tasks that may stop being acceptable.")
+    min_saving = Percentage(USUAL_MIN_SAVING, label="Least saving (%)", help_text="Of the full cost.")
+
+    def offer(self, versions: Sequence[Version]) -> None:
+        choices = {run_id(version): f"{version.workload}, version {version.number}" for version in versions}
+        self.fields["candidates"].widget.choices = list(choices.items())
+
+
+class LongSelect(forms.Select):
+    """Django renders a template for each option, which takes too long with thousands of workloads."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        rows = ((key, " selected" * (key == value), label) for key, label in self.choices)
+        options = format_html_join("", '<option value="{}"{}>{}</option>', rows)
+        return format_html('<select name="{}"{}>{}</select>', name, forms.utils.flatatt(attrs or {}), options)
+
+
+class BaselineForm(forms.Form):
+    def __init__(self, data: QueryDict | None, workloads: QuerySet[Workload]) -> None:
+        super().__init__(data)
+        self.fields["workload"] = field = forms.ModelChoiceField(
+            workloads, to_field_name="slug", widget=LongSelect, label="Workload to judge against it"
+        )
+        field.widget.choices = [("", "Choose one"), *workloads.values_list("slug", "name")]
+
+
+class AttestForm(forms.Form):
+    labels = forms.FileField(
+        help_text="A table with one row a task, and the columns “label” and “reference”, each true or false."
+    )
+    instrument = forms.CharField(max_length=200, help_text="What made the labels, as the manifest names it.")
+    reference = forms.CharField(max_length=500, help_text="Who or what made the reference labels.")
+    measured_at = forms.DateField(
+        label="Measured on", initial=timezone.localdate, widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d")
+    )
+    method = forms.ChoiceField(choices=METHODS, help_text="Kappa discounts the agreement that chance alone would give.")
+    label_column = forms.CharField(max_length=200, required=False, help_text="If its header is not “label”.")
+    reference_column = forms.CharField(max_length=200, required=False, help_text="If its header is not “reference”.")

@@ -1,0 +1,78 @@
+"""Proposing assumptions that were measured: a baseline from a run, and an attestation from labels."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.core.files.uploadedfile import UploadedFile
+from django.utils import timezone
+
+import assurance
+from assurance.answers import Agreement
+from assurance.assumptions import Assumptions, Attestation, Attestations, Baseline
+from portal.accounts.access import require_role
+from portal.accounts.models import User
+from portal.assumptions.models import Revision
+from portal.assumptions.resolution import resolve
+from portal.assumptions.services import PROPOSING_ROLES, propose
+from portal.files.store import store
+from portal.refusals import Invalid
+from portal.workloads.models import Version, Workload
+
+MAX_LABELS_MB = 20  # Read while the person waits, so it is far below a bundle's limit.
+
+
+def as_baseline(run: Version) -> Baseline:
+    return assurance.baseline_from(run.case, f"{run.workload}, version {run.number}")
+
+
+def propose_baseline(run: Version, user: User, workload: Workload) -> Revision:
+    require_role(user, run.workload.team_id)
+    if workload == run.workload:
+        raise Invalid("own_baseline", "A run cannot be the alternative to itself. Choose another workload.", "workload")
+    source = f"Measured from version {run.number} of {run.workload}, evidence digest {run.evidence_digest}."
+    return propose(workload, user, as_baseline(run), source)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    labels: UploadedFile
+    instrument: str
+    agreement: Agreement
+    attestation: Attestation
+    shortfalls: list[str]
+
+
+def measure(
+    workload: Workload,
+    user: User,
+    labels: UploadedFile,
+    instrument: str,
+    reference: str,
+    method: str,
+    measured_at: date,
+    label_column: str = "",
+    reference_column: str = "",
+) -> Measurement:
+    require_role(user, workload.team_id, *PROPOSING_ROLES)
+    if (labels.size or 0) > MAX_LABELS_MB * 2**20:
+        advice = "Keep only the two label columns, or use `countersign attest`."
+        raise Invalid("too_large", f"The table is over {MAX_LABELS_MB} MB. {advice}", field="labels")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, labels.name or "labels.csv")
+        path.write_bytes(b"".join(labels.chunks()))
+        found = assurance.attest(path, label_column=label_column or None, reference_column=reference_column or None)
+    from assurance.attestation import attestation_of, shortfalls
+
+    attestation = attestation_of(found, reference=reference, measured_at=measured_at, method=method)
+    return Measurement(labels, instrument, found, attestation, shortfalls(attestation, timezone.localdate()))
+
+
+def propose_attestation(workload: Workload, user: User, measured: Measurement) -> Revision:
+    """The workload's other instruments keep their attestations."""
+    require_role(user, workload.team_id, *PROPOSING_ROLES)
+    latest, name = workload.latest_version, measured.labels.name or "labels.csv"
+    held = resolve(workload, latest.case.assumptions if latest else Assumptions()).attestations
+    document = Attestations({**(held.root if held else {}), measured.instrument: measured.attestation})
+    return propose(workload, user, document, f"Worked out from {name}.", {name: store(measured.labels)})
