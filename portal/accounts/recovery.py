@@ -20,14 +20,19 @@ from portal.refusals import Refused
 from portal.trail import chain
 
 
+def password_link(person: User) -> str:
+    """At the portal's configured address, whatever host the request named."""
+    key = {"uidb36": user_pk_to_url_str(person), "key": default_token_generator.make_token(person)}
+    return settings.SITE_URL + reverse("account_reset_password_from_key", kwargs=key)
+
+
 def issue_password_link(person: User, actor: User, authenticated_at: datetime | None) -> str | None:
     """Mail a link that sets a new password. Only with no mail server is it returned, for passing on by hand."""
     require_administrator(actor)
     require_fresh(authenticated_at, "reset a password")
     if person.signs_in_at_provider or not person.is_active:
         raise Refused("no_password", f"{person} does not sign in with a password.")
-    key = {"uidb36": user_pk_to_url_str(person), "key": default_token_generator.make_token(person)}
-    link = settings.SITE_URL + reverse("account_reset_password_from_key", kwargs=key)
+    link = password_link(person)
     if settings.MAIL_CONFIGURED and not send_password_link(person.email, link):
         raise Refused("mail_failed", "The mail server did not take the message. Try again when it is working.")
     with transaction.atomic():

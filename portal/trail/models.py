@@ -3,12 +3,13 @@ from typing import Self
 
 import rfc8785
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 
 from portal.accounts.models import Role, User
 from portal.workloads.models import Workload
 
 GENESIS = "0" * 64
+FEW_WORKLOADS = 50
 
 
 class Head(models.Model):
@@ -35,7 +36,11 @@ class EventQuerySet(models.QuerySet["Event"]):
             general &= Q(actor=user) | Q(action__startswith="assumption.") if grants else Q(actor=user)
         if any(team is None for team, _ in grants):
             return self.filter(general | Q(workload__isnull=False))
-        return self.filter(general | Q(workload__in=Workload.objects.visible_to(user)))
+        workloads = Workload.objects.visible_to(user)
+        if workloads.count() <= FEW_WORKLOADS:
+            return self.filter(general | Q(workload__in=workloads))
+        # Walking back from the head soon fills a page. The sum keeps the database from gathering all by index first.
+        return self.alias(key=F("workload") + 0).filter(general | Q(key__in=workloads.values("pk")))
 
     def with_workloads(self) -> Self:
         # A join would carry every candidate row through the sort.

@@ -15,6 +15,7 @@ from django.urls import reverse
 from portal.accounts.freshness import mark_authenticated
 from portal.accounts.mail import send_password_link
 from portal.accounts.models import User
+from portal.accounts.recovery import password_link
 from portal.accounts.sign_in.identity import Identity, admit, confirm
 from portal.refusals import Forbidden
 
@@ -50,7 +51,7 @@ class AccountAdapter(DefaultAccountAdapter):
     def send_password_reset_mail(self, user: User, email: str, context: dict[str, Any]) -> None:
         # A password would let someone in after the provider had shut them out.
         if not user.signs_in_at_provider:
-            send_password_link(email, context["password_reset_url"])
+            send_password_link(email, password_link(user))
 
 
 class ProviderAdapter(DefaultSocialAccountAdapter):
