@@ -1,14 +1,27 @@
 """Opening the portal from the command line. Django is imported only on use, so that `--help` stays quick."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+import typer
 
 from assurance.errors import Problem, Refusal
 
 
 def refusal(message: str) -> Refusal:
     return Refusal(Problem(message))
+
+
+def report_faults(faults: Iterable[str]) -> None:
+    """Print each as it is found, and exit 1 if there was any."""
+    count = 0
+    for fault in faults:
+        print(fault, flush=True)
+        count += 1
+    if count:
+        print(f"Faults found: {count:,}.")
+        raise typer.Exit(1)
 
 
 @contextmanager
@@ -33,6 +46,7 @@ def open_portal(migrate: bool = False) -> Iterator[None]:
 @contextmanager
 def configured() -> Iterator[None]:
     import django
+    from botocore.exceptions import BotoCoreError, ClientError
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import CommandError
     from django.db import OperationalError
@@ -47,3 +61,7 @@ def configured() -> Iterator[None]:
         raise refusal(str(error)) from error
     except OperationalError as error:
         raise refusal(f"The database cannot be used: {error}") from error
+    except (BotoCoreError, ClientError) as error:
+        raise refusal(f"Storage cannot be used: {error}") from error
+    except OSError as error:
+        raise refusal(f"A file cannot be used: {error}") from error

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from portal.jobs import pulse, runner, sweep
 from portal.jobs.broker import RUN_JOB
 from portal.jobs.queue import PERIODIC
+from worker import scratch
 from worker.app import app
 from worker.watchdog import watch
 
@@ -24,13 +25,14 @@ def _logged(task: str) -> Iterator[None]:
 
 @app.task(name=RUN_JOB)
 def run_job(job_id: int) -> None:
-    with _logged(RUN_JOB):
+    with _logged(RUN_JOB), scratch.folder():
         runner.run(job_id, watch)
 
 
 @app.task(name="countersign.pulse")
 def record_pulse(queue: str) -> None:
     with _logged("pulse"):
+        scratch.clear_abandoned()
         pulse.record(queue)
 
 

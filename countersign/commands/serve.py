@@ -1,11 +1,10 @@
 import os
 import sys
-from io import StringIO
 from typing import Annotated
 
 import typer
 
-from countersign.deployment import open_portal, refusal
+from countersign.deployment import open_portal
 from countersign.serving.address import LOOPBACK, Port, local_url, reserve
 from countersign.serving.parts import Part, tasks
 
@@ -26,19 +25,13 @@ def command(
 
     with open_portal(migrate=not only):
         from django.conf import settings
-        from django.core.management import call_command
 
         from countersign.serving.supervisor import Supervisor
         from portal.accounts.models import User
         from portal.jobs import pulse
-        from portal.operations.models import Demonstration
+        from portal.operations.readiness import require_ready
 
-        if Demonstration.objects.exists():
-            raise refusal(
-                "This database is the demo's, whose passwords are no secret. "
-                "Run `countersign demo`, or set COUNTERSIGN_DATA_DIR to another folder."
-            )
-        call_command("check", stdout=StringIO())  # Warnings go to standard error.
+        require_ready()
         if not only:
             pulse.forget()
             print(f"Countersign is starting at {settings.SITE_URL}", file=sys.stderr)

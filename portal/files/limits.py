@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from assurance.reading.limits import Limits
+from portal.pages import is_api
 
 # Room for a form's own fields and the headers of its parts.
 FRAMING_BYTES = 4 * 1024**2
@@ -28,14 +29,14 @@ class UploadLimitMiddleware:
         if request.content_type != "multipart/form-data":
             return None
         # The API checks its token before it reads anything. All that a visitor sends to a page is a PDF to verify.
-        if _is_api(request) or request.user.is_authenticated:
+        if is_api(request) or request.user.is_authenticated:
             limit, setting = settings.MAX_UPLOAD_BYTES, "COUNTERSIGN_MAX_UPLOAD_BYTES"
         else:
             limit, setting = settings.MAX_PDF_BYTES, "COUNTERSIGN_MAX_PDF_BYTES"
         length = str(request.META.get("CONTENT_LENGTH", ""))
         if length.isdecimal() and int(length) > limit + FRAMING_BYTES:
             return _refuse(request, f"The upload is more than {limit:,} bytes. Send less, or raise {setting}.")
-        if not _is_api(request):
+        if not is_api(request):
             try:
                 request.FILES  # noqa: B018
             except TooManyFilesSent as error:
@@ -48,12 +49,8 @@ class UploadLimitMiddleware:
         return None
 
 
-def _is_api(request: HttpRequest) -> bool:
-    return request.resolver_match is not None and "api" in request.resolver_match.namespaces
-
-
 def _refuse(request: HttpRequest, message: str) -> HttpResponse:
     status = HTTPStatus.REQUEST_ENTITY_TOO_LARGE
-    if _is_api(request):
+    if is_api(request):
         return JsonResponse({"code": "over_limit", "detail": message}, status=status)
     return render(request, "refused.html", {"refusal": message}, status=status)

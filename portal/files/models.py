@@ -3,7 +3,7 @@ from django.utils import timezone
 
 
 class Blob(models.Model):
-    """A stored file. Its hash is its name, so it cannot change."""
+    """A stored file, named by its hash. Refer to it by a foreign key, or retention takes it for abandoned."""
 
     sha256 = models.CharField(max_length=64, primary_key=True)
     size = models.PositiveBigIntegerField()

@@ -81,7 +81,20 @@ def read_into(blob: Blob, target: IO[bytes] | None) -> None:
         raise DamagedFile(blob)
 
 
+def fault_of(blob: Blob, copy: IO[bytes] | None = None) -> str | None:
+    """What is wrong with a stored file. Storage that does not answer is no fault of the file's, and raises."""
+    try:
+        read_into(blob, copy)
+    except FileNotFoundError:
+        return f"Stored file {blob} is missing."
+    except DamagedFile as damage:
+        return f"{damage.strerror}."
+    return None
+
+
 def copy_to(blob: Blob, path: Path) -> Path:
+    if blob.removed_at:
+        raise FileNotFoundError(errno.ENOENT, f"Stored file {blob} was removed under the retention rule")
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as target:
         read_into(blob, target)

@@ -64,6 +64,15 @@ class Job(models.Model):
     def __str__(self) -> str:
         return f"Job {self.pk} ({self.kind} {self.subject_id})"
 
+    @property
+    def can_retry(self) -> bool:
+        """It has failed for good, or is waiting out the pause after a failed attempt."""
+        return self.state == Job.State.FAILED or (self.state == Job.State.WAITING and self.run_after > timezone.now())
+
+    @property
+    def seconds(self) -> float | None:
+        return (self.finished_at - self.started_at).total_seconds() if self.started_at and self.finished_at else None
+
     def held(self) -> JobQuerySet:
         """This row while this attempt still holds it, so that a worker given up for lost can change nothing."""
         return Job.objects.filter(pk=self.pk, state=Job.State.RUNNING, claim=self.claim)

@@ -9,3 +9,12 @@ class Demonstration(models.Model):
 
     def __str__(self) -> str:
         return "Demonstration"
+
+
+class GeneratedSecret(models.Model):
+    """A fingerprint of the secret key that was made on first start."""
+
+    fingerprint = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return self.fingerprint

@@ -40,7 +40,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "portal.operations.health.HealthMiddleware",
+    "portal.operations.probes.ProbeMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "portal.operations.logs.RequestLogMiddleware",
@@ -57,6 +57,7 @@ MIDDLEWARE = [
     "portal.accounts.sign_in.middleware.SecondFactorMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "portal.pages.RefusalMiddleware",
+    "portal.operations.outages.OutageMiddleware",
 ]
 
 ROOT_URLCONF = "portal.urls"

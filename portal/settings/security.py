@@ -12,6 +12,7 @@ from portal.settings.secrets import kept_file
 SECRET_KEY = (
     env.str("SECRET_KEY", "") or kept_file(KEYS_DIR / "secret-key", lambda: token_urlsafe(50).encode()).decode()
 )
+SECRET_KEY_IS_GENERATED = not env.str("SECRET_KEY", "")
 if len(SECRET_KEY) < 50:
     raise ImproperlyConfigured("COUNTERSIGN_SECRET_KEY needs 50 characters or more. Unset it to have one made.")
 

@@ -1,0 +1,59 @@
+"""Removing raw uploads after their time. Their hashes stay, and so does the normalised evidence."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, ManyToOneRel, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from portal.files.models import Blob
+from portal.files.store import BATCH, erase
+from portal.trail import chain
+from portal.workloads.models import Original, Upload
+
+REMOVED = "files.removed"
+
+
+def apply_retention() -> None:
+    """The record comes first, so that a crash never leaves a file missing without one."""
+    if settings.RETENTION_DAYS is None:
+        return
+    cutoff = timezone.now() - timedelta(days=settings.RETENTION_DAYS)
+    while _remove_some(cutoff):
+        pass
+    unerased = Blob.objects.filter(removed_at__isnull=False, erased=False, stored_at__lt=cutoff)
+    for sha256 in list(unerased.values_list("pk", flat=True)):
+        with transaction.atomic():
+            # While the row is locked, an upload of the same content waits, and then stores it afresh.
+            if blob := unerased.select_for_update().filter(pk=sha256).first():
+                erase(blob)
+                blob.erased = True
+                blob.save(update_fields=["erased"])
+
+
+@transaction.atomic
+def _remove_some(cutoff: datetime) -> bool:
+    chain.lock()
+    hashes = list(_expired(cutoff).select_for_update().order_by("pk").values_list("pk", flat=True)[:BATCH])
+    record_removal(hashes)
+    return bool(hashes)
+
+
+@transaction.atomic
+def record_removal(hashes: Sequence[str]) -> None:
+    if hashes:
+        chain.append(REMOVED, None, files=hashes)
+        Blob.objects.filter(pk__in=hashes).update(removed_at=timezone.now())
+
+
+def _expired(cutoff: datetime) -> QuerySet[Blob]:
+    """Old files that nothing holds but old, finished uploads. Any other record that names a file keeps it."""
+    wanted = Original.objects.filter(Q(upload__uploaded_at__gte=cutoff) | Q(upload__state=Upload.State.WAITING))
+    blobs = Blob.objects.filter(~Exists(wanted.filter(blob=OuterRef("pk"))), removed_at=None, stored_at__lt=cutoff)
+    for relation in Blob._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ManyToOneRel) and relation.related_model is not Original:
+            holders = relation.field.model._base_manager.filter(**{relation.field.name: OuterRef("pk")})
+            blobs = blobs.filter(~Exists(holders))
+    return blobs

@@ -1,0 +1,11 @@
+from django.core.management import call_command
+
+from portal.jobs.queue import periodic
+from portal.operations.retention import apply_retention
+
+periodic(minutes=60)(apply_retention)
+
+
+@periodic(minutes=60)
+def forget_expired_sessions() -> None:
+    call_command("clearsessions")
