@@ -41,3 +41,8 @@ OUTCOMES = pl.Schema(
 )
 
 EDGES = pl.Schema({"task_id": pl.String(), "from_event_id": pl.String(), "to_event_id": pl.String()})
+
+
+def header_key(header: str) -> str:
+    """What is compared when a name is matched to a column: no case, spaces or punctuation."""
+    return "".join(filter(str.isalnum, header.casefold()))

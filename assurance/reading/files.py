@@ -1,6 +1,9 @@
 """One file of a bundle, wherever it came from."""
 
 import codecs
+import io
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -8,6 +11,8 @@ from pathlib import Path, PurePosixPath
 from assurance.errors import Problem, Refusal
 
 HEAD_BYTES = 64 * 1024
+BLOCK_BYTES = 8 * 1024**2
+JSON_OPENING = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*(?:\{|\[\s*[\[\]{])")
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,47 @@ class EvidenceFile:
     def utf8(self) -> bytes:
         """The whole text as UTF-8 with no byte order mark, however it was saved."""
         return as_utf8(self.path.read_bytes(), self.name)
+
+    @property
+    def opening(self) -> str:
+        """The first lines as text."""
+        return next(self.blocks(quoting=False, size=HEAD_BYTES), b"").decode()
+
+    @cached_property
+    def looks_like_json(self) -> bool:
+        return bool(JSON_OPENING.match(self.head(1024).replace(b"\0", b"")))
+
+    @cached_property
+    def _is_utf8(self) -> bool:
+        decoder = codecs.getincrementaldecoder("utf-8")()
+        with self.path.open("rb") as stream:
+            try:
+                while block := stream.read(HEAD_BYTES * 4):
+                    if b"\0" in block:
+                        return False
+                    decoder.decode(block)
+                decoder.decode(b"", final=True)
+            except UnicodeDecodeError:
+                return False
+        return True
+
+    @cached_property
+    def _recoded(self) -> bytes:
+        return self.utf8()
+
+    def blocks(self, *, quoting: bool = True, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+        """The text as UTF-8, in pieces that end at a line's end, outside quotes where it can."""
+        # A large file is never in memory whole, unless it has to be recoded.
+        with self.path.open("rb") if self._is_utf8 else io.BytesIO(self._recoded) as stream:
+            block = stream.read(size).removeprefix(codecs.BOM_UTF8)
+            while block:
+                lines = [block, stream.readline()]
+                quotes = block.count(b'"') + lines[-1].count(b'"') if quoting else 0
+                while quotes % 2 and lines[-1] and len(lines) < 10_000:
+                    lines.append(stream.readline())
+                    quotes += lines[-1].count(b'"')
+                yield b"".join(lines)
+                block = stream.read(size)
 
 
 def as_utf8(data: bytes, name: str | None) -> bytes:

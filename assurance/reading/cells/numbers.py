@@ -1,0 +1,175 @@
+"""Amounts and counts, with either decimal mark."""
+
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from assurance.reading.cells.parsed import FILE, TEXT, Parsed, completed, fault, leftovers, of_file
+from assurance.schema import MONEY
+
+# Far above any real figure, and low enough that sums and products stay inside their columns.
+MAX_AMOUNT = 10**12
+MAX_COUNT = 10**11
+
+_DOLLARS = r"(?i)^(?:US\$|USD|\$)\s*|\s*(?:US\$|USD|\$)$"
+_OTHER_CURRENCY = r"[\p{Sc}--$]|^[A-Z]{1,2}\$|^[A-Z]{3}\s*[0-9]|[0-9]\s*[A-Z]{3}$"
+_NEGATIVE = r"^[-−]|^\(.*\)$|^(?:US)?\$\s*[-−(]"
+_SPACES = r"[ \u00a0\u202f\u2009'’]"
+_EITHER_WAY = r"^[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_THOUSANDS = r"^[1-9][0-9]{0,2}(?:(?:,[0-9]{3})+|(?:\.[0-9]{3})+)$"
+
+
+def _written_with(mark: str, group: str) -> str:
+    in_threes = rf"(?:[{group}][0-9]{{3}})+|(?:{_SPACES}[0-9]{{3}})+"
+    in_lakhs = rf"(?:[{group}][0-9]{{2}})+[{group}][0-9]{{3}}"
+    grouped = rf"[1-9][0-9]{{0,2}}(?:{in_threes}|{in_lakhs})"
+    return rf"^(?:(?:[0-9]+|{grouped})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]{{1,3}})?$"
+
+
+_WITH_POINT, _WITH_COMMA = _written_with(".", ","), _written_with(",", ".")
+# The number with no sign, brackets, currency or per cent sign.
+_DIGITS = (
+    TEXT.str.replace(r"^\((.*)\)$", "$1")
+    .str.replace(r"^[-−+]\s*", "")
+    .str.replace_all(_DOLLARS, "")
+    .str.replace(r"^[-−]|\s*%$", "")
+    .str.replace(r"^\((.*)\)$", "$1")
+)
+
+
+def _plain(texts: pl.Series) -> pl.Series:
+    return texts.cast(MONEY, strict=False)
+
+
+def _votes(cells: pl.DataFrame, *, counts: bool) -> pl.DataFrame:
+    """For each file, how many distinct cells can be read only with a point, and only with a comma."""
+    marked = cells.filter(TEXT.str.contains("[.,]")).unique().with_columns(TEXT.str.strip_chars())
+    digits = pl.col("digits")
+    point, comma = digits.str.contains(_WITH_POINT), digits.str.contains(_WITH_COMMA)
+    if counts:
+        is_grouped = digits.str.contains(_THOUSANDS)
+        point, comma = (
+            point & ~(is_grouped & digits.str.contains(".", literal=True)),
+            comma & ~(is_grouped & digits.str.contains(",")),
+        )
+    is_bare = TEXT.str.contains("^[0-9.,]+$")
+    bare = marked.filter(is_bare).with_columns(digits=TEXT)
+    dressed = marked.filter(~is_bare).with_columns(digits=_DIGITS)
+    return pl.concat([bare, dressed]).group_by(FILE).agg(point=(point & ~comma).sum(), comma=(comma & ~point).sum())
+
+
+def settle_commas(
+    amounts: Sequence[pl.DataFrame],
+    counts: Sequence[pl.DataFrame],
+    others: Sequence[pl.DataFrame],
+    points: Iterable[int],
+) -> dict[int, bool]:
+    """Whether each file has decimal commas. Its amounts decide, then its other cells, then `points`, the default."""
+    commas = dict.fromkeys(points, False)
+    if not amounts and not others:
+        return commas
+    everything = [*amounts, *counts, *others]
+    all_have_points = everything[0][FILE].unique().is_in(list(commas)).all()
+    if all_have_points and not any(cells["text"].str.contains(r",|\..*\.").any() for cells in everything):
+        return commas
+    for columns, are_counts in ((others, False), (counts, True), (amounts, False)):
+        if columns:
+            votes = pl.concat([_votes(cells, counts=are_counts) for cells in columns]).group_by(FILE).sum()
+            commas |= {file: comma > point for file, point, comma in votes.rows() if point or comma}
+    return commas
+
+
+def _with_value(left: pl.DataFrame, has_commas: pl.Expr) -> pl.DataFrame:
+    digits = pl.col("digits")
+    by_point = digits.str.replace_all(f",|{_SPACES}", "")
+    by_comma = digits.str.replace_all(rf"\.|{_SPACES}", "").str.replace(",", ".", literal=True)
+    return (
+        left.with_columns(digits=_DIGITS, is_negative=TEXT.str.contains(_NEGATIVE), has_commas=has_commas)
+        .with_columns(point=digits.str.contains(_WITH_POINT), comma=digits.str.contains(_WITH_COMMA))
+        .with_columns(
+            value=pl.when("comma", pl.col("has_commas") | ~pl.col("point"))
+            .then(by_comma)
+            .when("point")
+            .then(by_point)
+            .cast(MONEY, strict=False)
+        )
+    )
+
+
+def _faults(value: pl.Expr, most: int, *, signed: bool = False) -> list[tuple[pl.Expr, str]]:
+    is_number = pl.col("point") | pl.col("comma")
+    return [
+        (~is_number & TEXT.str.contains(_OTHER_CURRENCY), "{value} is not in US dollars. Convert it."),
+        (~is_number, "{value} is not a number."),
+        (value.is_null() | (value > most), f"{{value}} is too large: the most is {most:,}."),
+        (pl.col("is_negative") & (value != 0) & (not signed), "{value} is negative."),
+    ]
+
+
+def parse_amounts(
+    cells: pl.DataFrame, commas: dict[int, bool], typed: set[int], *, signed: bool = False, percent: bool = False
+) -> Parsed:
+    """`typed` are the files in which `1.250` may have been stored as a number, whatever their text cells show."""
+    texts = cells["text"]
+    values = _plain(texts)
+    is_left = (values.is_null() | (values < 0) | (values > MAX_AMOUNT)) & texts.is_not_null()
+    has_commas = of_file(commas)
+    if not cells.select(has_commas.not_().fill_null(False).all()).item():
+        is_left |= cells.select(has_commas.fill_null(True) & TEXT.str.contains(".", literal=True)).to_series()
+    if not is_left.any():
+        return Parsed(values)
+
+    left = _with_value(leftovers(cells, is_left), has_commas)
+    value, digits, has_commas = pl.col("value"), pl.col("digits"), pl.col("has_commas")
+    is_typed = pl.col(FILE).is_in(typed) & TEXT.str.contains(r"^-?[0-9]+\.[0-9]+(?:[eE].*)?$")
+    is_percent = TEXT.str.ends_with("%")
+    is_open = digits.str.contains(_EITHER_WAY) & (has_commas.is_null() | (has_commas & is_typed))
+    is_contrary = (
+        pl.when(has_commas).then(~pl.col("comma") & ~is_typed).otherwise(~pl.col("point")) & has_commas.is_not_null()
+    )
+    size = pl.when(is_percent).then(value / 100).otherwise(value)
+    left = left.with_columns(
+        fault=fault(
+            *_faults(value, MAX_AMOUNT, signed=signed),
+            (is_percent & (not percent), "{value} is a percentage, not an amount."),
+            (
+                is_open,
+                "{value} could be thousands or a fraction, and nothing else in the file says which. "
+                "Write it with no thousands separator, and with two or four decimal places.",
+            ),
+            (is_contrary, "{value} does not have the decimal mark that the rest of the file has. Use one throughout."),
+        ),
+        value=pl.when("is_negative").then(-size).otherwise(size),
+    )
+    return completed(values, left)
+
+
+def parse_counts(cells: pl.DataFrame) -> Parsed:
+    texts = cells["text"]
+    values = texts.cast(pl.Int64, strict=False)
+    if values.null_count() == texts.null_count() and values.is_between(0, MAX_COUNT).all():
+        return Parsed(values)
+    values = texts.str.strip_suffix(".0").cast(pl.Int64, strict=False)
+    is_left = ~values.is_between(0, MAX_COUNT).fill_null(False) & texts.is_not_null()
+    value, digits = pl.col("value"), pl.col("digits")
+    grouped = digits.str.replace_all("[.,]", "").cast(MONEY, strict=False)
+    left = (
+        _with_value(leftovers(cells, is_left), pl.lit(False))
+        .with_columns(value=pl.when(digits.str.contains(_THOUSANDS)).then(grouped).otherwise(value))
+        .with_columns(
+            fault=fault(
+                *_faults(value, MAX_COUNT),
+                ((value != value.floor()) | TEXT.str.contains("[%$]"), "{value} is not a whole number."),
+            ),
+            value=value.cast(pl.Int64, strict=False),
+        )
+    )
+    return completed(values, left)
+
+
+def are_numbers(texts: pl.Series) -> bool:
+    """Whether every cell is a number or a blank. A code such as `007` is not a number."""
+    distinct = texts.drop_nulls().unique().to_frame("text")
+    left = leftovers(distinct, distinct["text"].is_not_null()).select(_DIGITS)
+    is_number = (TEXT.str.contains(_WITH_POINT) | TEXT.str.contains(_WITH_COMMA)) & ~TEXT.str.contains("^0[0-9]")
+    return not left.is_empty() and left.select(is_number.all()).item()

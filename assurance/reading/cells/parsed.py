@@ -1,0 +1,44 @@
+"""What every parser of cells shares."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+FILE = "_file"
+TEXT = pl.col("text")
+# How R, pandas and databases write a blank. `NaN` is not among them: it is the result of a sum gone wrong.
+BLANKS = ("", "na", "n/a", "null", "none", "<na>", "nat", "\\n")
+
+
+@dataclass(frozen=True)
+class Parsed:
+    values: pl.Series
+    # `at`, the index of a cell that cannot be read, and `fault`, why.
+    faults: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema={"at": pl.UInt32, "fault": pl.String}))
+
+
+def leftovers(cells: pl.DataFrame, is_left: pl.Series) -> pl.DataFrame:
+    """Those cells, trimmed and with their index `at`, less the ones that stand for a blank."""
+    left = cells.with_row_index("at").filter(is_left).with_columns(TEXT.str.strip_chars())
+    return left.filter(~TEXT.str.to_lowercase().is_in(BLANKS))
+
+
+def completed(values: pl.Series, left: pl.DataFrame) -> Parsed:
+    """Fill in the leftovers, which now have a `value` or a `fault`."""
+    found = pl.DataFrame({"at": pl.int_range(len(values), dtype=pl.UInt32, eager=True)})
+    late = found.join(left.select("at", "value"), on="at", how="left", maintain_order="left")["value"]
+    return Parsed(late.cast(values.dtype).fill_null(values), left.select("at", "fault").drop_nulls())
+
+
+def of_file(choices: dict[int, bool]) -> pl.Expr:
+    """Each cell's file's choice between two conventions, or null where the file has made none."""
+    return (
+        pl.col(FILE).replace_strict(choices, default=None, return_dtype=pl.Boolean)
+        if choices
+        else pl.lit(None, pl.Boolean)
+    )
+
+
+def fault(*cases: tuple[pl.Expr, str]) -> pl.Expr:
+    """The message of the first case that holds."""
+    return pl.coalesce(pl.when(holds).then(pl.lit(message)) for holds, message in cases)

@@ -1,0 +1,142 @@
+"""Tables of events, and of task summaries, as normalised events."""
+
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from assurance import schema
+from assurance.case import Note, Place, SourceFile
+from assurance.errors import Problem, Problems, Refusal, quoted
+from assurance.reading.columns import FILE, PROBLEMS_PER_COLUMN, ROW, Table, read_table
+from assurance.reading.limits import Limits
+from assurance.reading.tables import RawTable
+from assurance.reading.vocabulary import EVENT_COLUMNS, SUMMARY_COLUMNS
+
+EVENT_TYPES = {
+    **dict.fromkeys(("model", "llm", "generation", "chat", "embedding"), "model"),
+    **dict.fromkeys(("tool", "function", "toolcall", "tooluse"), "tool"),
+    "delegation": "delegation",
+}
+DELEGATING_TOOLS = ("Task", "Agent")
+KEY = ("task_id", "event_id")
+
+
+def read_events(
+    raws: Sequence[RawTable], limits: Limits, progress: Callable[[int, int], None], *, summaries: bool = False
+) -> tuple[pl.DataFrame, list[SourceFile]]:
+    """The columns of schema.EVENTS, with FILE and ROW."""
+    table = read_table(raws, SUMMARY_COLUMNS if summaries else EVENT_COLUMNS, limits, progress)
+    rows = _with_cache_apart(table)
+    tokens = [pl.col(name) for name in schema.TOKEN_COLUMNS if rows[name].count()]
+    stated = _respelt(rows["event_type"], lambda text: EVENT_TYPES.get(schema.header_key(text), "other"))
+    stated = stated.cast(schema.EVENT_TYPE).fill_null("model")
+    is_named_agent = pl.any_horizontal(pl.col("name") == name for name in DELEGATING_TOOLS)
+    rows = rows.with_columns(
+        event_type=pl.when((stated == "delegation") | (pl.lit(stated == "tool") & is_named_agent))
+        .then(pl.lit("delegation", schema.EVENT_TYPE))
+        .when(pl.any_horizontal(False, *(count > 0 for count in tokens)))
+        .then(pl.lit("model", schema.EVENT_TYPE))
+        .otherwise(stated),
+        status=_respelt(rows["status"], str.lower),
+        argument_shape="arguments",
+        is_summary=pl.lit(summaries),
+        calls="calls" if summaries else pl.lit(None, pl.Int64),
+    ).select(*schema.EVENTS, FILE, ROW)
+    cost = pl.col("direct_cost_usd")
+    sources = Table(rows, table.raws, table.positions).sources(
+        "task summaries" if summaries else "traces",
+        tasks=pl.col("task_id").filter(pl.col("task_id").ne_missing(pl.col("task_id").shift())).n_unique(),
+        model_calls=pl.col("calls").sum() if summaries else (pl.col("event_type") == "model").sum(),
+        tokens=pl.sum_horizontal(0, *(count.sum() for count in tokens)),
+        stated_cost_usd=pl.when(cost.count() > 0).then(cost.sum()),
+    )
+    return rows, sources
+
+
+def _respelt(column: pl.Series, spelling: Callable[[str], str]) -> pl.Series:
+    distinct = column.unique().drop_nulls()
+    spelt = pl.Series([spelling(text) for text in distinct], dtype=pl.Categorical)
+    return column if spelt.equals(distinct) else column.replace_strict(distinct, spelt, default=None)
+
+
+def _with_cache_apart(table: Table) -> pl.DataFrame:
+    problems = Problems()
+    for raw, found in zip(table.raws, table.positions, strict=True):
+        if "cached_tokens" in found and "cache_read_tokens" in found:
+            both = " and ".join(quoted(raw.headers[found[name]]) for name in ("cached_tokens", "cache_read_tokens"))
+            message = f"The headers {both} have the same meaning. Remove or rename one."
+            problems.add(
+                Problem(message, raw.file, raw.header_row, "cache_read_tokens", "repeated_column", raw.headers)
+            )
+    problems.refuse_any()
+    if not table.rows["cached_tokens"].count():
+        return table.rows
+    cached, given = pl.col("cached_tokens"), pl.col("input_tokens")
+    message = "{value} is more than the input, which includes it. If it does not, name the column `cache_read_tokens`."
+    problems.add(*table.problems(cached > given.fill_null(0), "cached_tokens", message))
+    problems.refuse_any()
+    return table.rows.with_columns(
+        input_tokens=given - cached.fill_null(0), cache_read_tokens=pl.coalesce("cache_read_tokens", cached)
+    )
+
+
+def merge_events(parts: list[pl.DataFrame], files: Sequence[str | None]) -> tuple[pl.DataFrame, list[Note]]:
+    """One sorted table without repeats. Empties `parts`, so that no column is held twice; FILE indexes `files`."""
+    if not parts:
+        return schema.EVENTS.to_frame(), []
+    events = pl.concat(parts)
+    parts.clear()
+    others = [name for name in schema.EVENTS if name not in KEY and events[name].count()]
+    order = _order(events, others)
+    for name in events.columns:
+        column = events[name]
+        events = events.with_columns(column.rechunk().gather(order) if column.count() else column.rechunk())
+
+    def as_before(name: str) -> pl.Expr:
+        return pl.col(name).eq_missing(pl.col(name).shift())
+
+    has_id = pl.col("event_id").is_not_null() | (pl.col("is_summary") & as_before("is_summary"))
+    is_repeat = events.select(as_before("event_id") & as_before("task_id") & has_id).to_series()
+    if not is_repeat.any():
+        return events.drop(FILE, ROW), []
+    repeats, firsts = events.filter(is_repeat), events[is_repeat.arg_true() - 1]
+    _refuse_differences(firsts, repeats, others, files)
+    return events.filter(~is_repeat).drop(FILE, ROW), [_duplicates(repeats)]
+
+
+def _order(events: pl.DataFrame, others: list[str]) -> pl.Series:
+    keys = [pl.col(name) for name in KEY]
+    if events["event_id"].has_nulls():
+        keys += [pl.col(name) for name in ("is_summary", *others)]
+    return events.select(pl.arg_sort_by(keys)).to_series()
+
+
+def _refuse_differences(
+    firsts: pl.DataFrame, repeats: pl.DataFrame, columns: list[str], files: Sequence[str | None]
+) -> None:
+    differs = pl.DataFrame([firsts[name].ne_missing(repeats[name]) for name in columns])
+    problems = []
+    for at in differs.select(pl.any_horizontal(pl.all())).to_series().arg_true().head(PROBLEMS_PER_COLUMN):
+        first, repeat = sorted(
+            (firsts.row(at, named=True), repeats.row(at, named=True)), key=lambda row: (row[FILE], row[ROW] or 0)
+        )
+        column = next(name for name in columns if differs[at, name])
+        subject = f"Task {quoted(repeat['task_id'])}"
+        if repeat["event_id"]:
+            subject = f"Event {quoted(repeat['event_id'])} of task {quoted(repeat['task_id'])}"
+        other = Problem("", files[first[FILE]], first[ROW]).place or "a trace export"
+        message = f"{subject} is also in {other}, with a different `{column}`. Keep one, or give each its own id."
+        problems.append(Problem(message, files[repeat[FILE]], repeat[ROW], code="repeated_id"))
+    if problems:
+        raise Refusal(problems)
+
+
+def _duplicates(repeats: pl.DataFrame) -> Note:
+    return Note(
+        code="duplicate_events",
+        message=f"Rows that repeat another row exactly were counted once: {repeats.height:,}.",
+        fix="Check that the exports do not overlap.",
+        fix_in="traces",
+        count=repeats.height,
+        examples=tuple(Place(**row) for row in repeats.select(KEY).unique(maintain_order=True).head(5).to_dicts()),
+    )

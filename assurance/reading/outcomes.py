@@ -1,0 +1,38 @@
+"""Tables of outcomes and of edges."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from assurance import schema
+from assurance.case import SourceFile
+from assurance.errors import Refusal
+from assurance.reading.columns import FILE, ROW, other_columns, read_table
+from assurance.reading.limits import Limits
+from assurance.reading.tables import RawTable
+from assurance.reading.vocabulary import EDGE_COLUMNS, OUTCOME_COLUMNS, Column
+
+
+def without(raw: RawTable, columns: Sequence[Column]) -> RawTable:
+    """The table as if these columns had no header."""
+    keys = {key for column in columns for key in column.keys}
+    return replace(raw, headers=tuple("" if schema.header_key(header) in keys else header for header in raw.headers))
+
+
+def read_outcomes(raws: Sequence[RawTable], limits: Limits) -> tuple[pl.DataFrame, list[SourceFile]]:
+    others = other_columns(raws, OUTCOME_COLUMNS)
+    table = read_table(raws, [*OUTCOME_COLUMNS, *others], limits)
+    names = [*schema.OUTCOMES, *(column.name for column in others)]
+    rows = table.rows
+    if rows["task_id"].n_unique() < rows.height:
+        rows = rows.sort(FILE, ROW).unique(names, keep="first", maintain_order=True)
+        message = "Task {value} already has a different outcome, in an earlier row or another file. Keep one."
+        if problems := table.problems(~pl.col("task_id").is_first_distinct(), "task_id", message, rows, "repeated_id"):
+            raise Refusal(problems)
+    return rows.select(names).sort("task_id"), table.sources("outcomes", tasks=pl.col("task_id").n_unique())
+
+
+def read_edges(raws: Sequence[RawTable], limits: Limits) -> tuple[pl.DataFrame, list[SourceFile]]:
+    table = read_table(raws, EDGE_COLUMNS, limits)
+    return table.rows.select(schema.EDGES.names()), table.sources("edges")

@@ -1,0 +1,250 @@
+"""What each file is for. Its content decides, and its name helps."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+
+from assurance.assumptions import Allocation, Baseline, Document, Manifest, Policy, Rate, RateCard
+from assurance.errors import Problem, Refusal, quoted
+from assurance.reading import vocabulary
+from assurance.reading.documents import MAX_DOCUMENT_BYTES, read_document
+from assurance.reading.files import EvidenceFile
+from assurance.reading.limits import Limits
+from assurance.reading.tables import RawTable, open_tables
+from assurance.reading.vocabulary import Column
+from assurance.schema import header_key
+
+DOCUMENT_ROLES = ("manifest", "rates", "baseline", "allocation", "policy", "attestations", "mandates")
+DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
+DATA_SUFFIXES = (
+    *DOCUMENT_SUFFIXES,
+    *(
+        ".csv",
+        ".tsv",
+        ".tab",
+        ".psv",
+        ".jsonl",
+        ".ndjson",
+        ".parquet",
+        ".pq",
+        ".xlsx",
+        ".xlsm",
+        ".xlsb",
+        ".xls",
+        ".ods",
+    ),
+    *(
+        ".zip",
+        ".eval",
+        ".pb",
+        ".binpb",
+        ".arrow",
+        ".feather",
+        ".avro",
+        ".orc",
+        ".db",
+        ".sqlite",
+        ".numbers",
+        ".toml",
+        ".xml",
+    ),
+    *(".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar"),
+)
+PROSE_SUFFIXES = (
+    ".md",
+    ".rst",
+    ".html",
+    ".pdf",
+    ".docx",
+    ".pptx",
+    ".odt",
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".gif",
+    ".svg",
+    ".py",
+    ".sh",
+    ".ipynb",
+)
+TABLE_NAMES = {
+    "transactions": "transaction",
+    "offers": "offer",
+    "intents": "intent",
+    "edges": "edge",
+    "outcomes": "outcome|label|result",
+    "traces": "trace|event|call|usage",
+}
+MODELS: dict[str, type[Document]] = {
+    "manifest": Manifest,
+    "rates": RateCard,
+    "baseline": Baseline,
+    "allocation": Allocation,
+    "policy": Policy,
+}
+
+
+@dataclass
+class Roles:
+    limits: Limits
+    column_map: Mapping[str, str]  # By header key.
+    tables: dict[str, list[RawTable]] = field(default_factory=lambda: defaultdict(list))
+    documents: dict[str, list[tuple[EvidenceFile, Any]]] = field(default_factory=lambda: defaultdict(list))
+    exports: list[EvidenceFile] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+
+    def assign(self, file: EvidenceFile) -> None:
+        if file.suffix in PROSE_SUFFIXES:
+            self.ignored.append(file.name)
+        elif (file.suffix in DOCUMENT_SUFFIXES and file.stem in DOCUMENT_ROLES) or file.suffix in (".yaml", ".yml"):
+            self._assign_document(file, read_document(file, self.limits))
+        elif file.looks_like_json:
+            self._assign_json(file)
+        else:
+            self._assign_tables(file)
+
+    def _assign_json(self, file: EvidenceFile) -> None:
+        if is_export(file):
+            self.exports.append(file)
+        elif _is_one_object(file):
+            content = read_document(file, self.limits)
+            if not _document_role(content, file.stem) and _table_role(self._renamed(content), ""):
+                self._assign_tables(file)
+            else:
+                self._assign_document(file, content)
+        else:
+            self._assign_tables(file)
+
+    def _assign_document(self, file: EvidenceFile, content: Any) -> None:
+        if not (role := _document_role(content, file.stem)):
+            names = ", ".join(f"{role}.json" for role in DOCUMENT_ROLES)
+            message = (
+                f"This is neither a trace export nor a document that is known. Name it one of {names}, or remove it."
+            )
+            raise Refusal(Problem(message, file.name, code="unknown_file"))
+        self.documents[role].append((file, content))
+
+    def _assign_tables(self, file: EvidenceFile) -> None:
+        is_data = file.suffix in DATA_SUFFIXES or file.looks_like_json or bool(_named_table(file.stem))
+        try:
+            raws = open_tables(file, self.limits, self._is_known)
+        except Refusal as refusal:
+            if not file.looks_like_json and is_export(file):
+                self.exports.append(file)
+            elif is_data or refusal.problems[0].code == "over_limit":
+                raise
+            else:
+                self.ignored.append(file.name)
+            return
+        raws = [replace(raw, headers=self._renamed(raw.headers)) for raw in raws]
+        roles = [
+            _table_role(raw.headers, file.stem if len(raws) == 1 else raw.file.rpartition("(sheet")[2]) for raw in raws
+        ]
+        is_native = any(
+            _has(raw.headers, vocabulary.TASK_ID) or role in vocabulary.PURCHASE_MARKS
+            for raw, role in zip(raws, roles, strict=True)
+        )
+        if not is_native and not file.looks_like_json and is_export(file):
+            self.exports.append(file)
+            return
+        if is_data and not any(roles):
+            raise Refusal(_no_role(file, raws))
+        for raw, role in zip(raws, roles, strict=True):
+            if role:
+                self.tables[role].append(raw)
+            else:
+                self.ignored.append(raw.file)
+
+    def _is_known(self, header: str) -> bool:
+        return vocabulary.is_known_header(header) or bool(self.column_map and header_key(header) in self.column_map)
+
+    def _renamed(self, headers: Any) -> tuple[str, ...]:
+        if not self.column_map:
+            return tuple(headers)
+        return tuple(self.column_map.get(header_key(header), header) for header in headers)
+
+
+def is_export(file: EvidenceFile) -> bool:
+    from assurance.importers import recognise
+
+    return recognise(file) is not None
+
+
+def _is_one_object(file: EvidenceFile) -> bool:
+    opening = file.opening.strip()
+    is_lines = file.suffix in (".jsonl", ".ndjson") or re.match(r"\{[^\r\n]*\}\s*[\r\n]\s*\{", opening)
+    return opening.startswith("{") and not is_lines and file.size <= MAX_DOCUMENT_BYTES
+
+
+def _document_role(content: Any, stem: str) -> str | None:
+    scores = dict.fromkeys(DOCUMENT_ROLES, 0)
+    if isinstance(content, dict):
+        keys = content.keys() - Document.model_fields.keys()
+        nested = [value for value in content.values() if isinstance(value, dict)]
+        scores |= {role: len(keys & model.model_fields.keys()) for role, model in MODELS.items()}
+        scores["rates"] += sum(bool(value.keys() & Rate.model_fields.keys()) for value in nested)
+        scores["attestations"] = sum("method" in value for value in nested)
+        scores["mandates"] = "agents" in keys
+    best = max(scores, key=scores.__getitem__)
+    named = [role for role in DOCUMENT_ROLES if role.removesuffix("s").removesuffix("y") in stem]
+    if len(named) == 1 and (scores[named[0]] or scores[best] < 2):
+        return named[0]
+    is_clear = scores[best] and list(scores.values()).count(scores[best]) == 1
+    return best if is_clear else None
+
+
+@lru_cache(maxsize=64)
+def _keys(headers: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(header_key, headers))
+
+
+def _has(headers: tuple[str, ...], *columns: Column) -> bool:
+    return any(column.keys & _keys(headers) for column in columns)
+
+
+def _named_table(name: str) -> str | None:
+    return next(
+        (role for role, words in TABLE_NAMES.items() if re.search(rf"(?<![a-z])(?:{words})s?(?![a-z])", name.lower())),
+        None,
+    )
+
+
+def _table_role(headers: tuple[str, ...], name: str) -> str | None:
+    named, keys = _named_table(name), _keys(headers)
+    has_task = _has(headers, vocabulary.TASK_ID)
+    if "transactionid" in keys or named in vocabulary.PURCHASE_MARKS:
+        marks = {role: len(keys & _keys(names)) for role, names in vocabulary.PURCHASE_MARKS.items()}
+        best = max(marks, key=marks.__getitem__)
+        if marks[best] > has_task * 2:
+            return best
+        if named in marks and not has_task:
+            return named
+    if _has(headers, *vocabulary.EDGE_COLUMNS[1:]):
+        return "edges"
+    is_per_event = _has(headers, vocabulary.EVENT_ID, vocabulary.EVENT_TYPE)
+    if _has(headers, vocabulary.ACCEPTABLE):
+        if is_per_event:
+            return "labelled traces"
+        return "summaries" if _has(headers, vocabulary.COST) else "outcomes"
+    if _has(headers, *vocabulary.OUTCOME_COLUMNS[2:]) or (named == "outcomes" and has_task and not is_per_event):
+        return "outcomes"
+    if _has(headers, *vocabulary.USAGE_COLUMNS) or (
+        has_task and named != "edges" and _has(headers, *vocabulary.EVENT_COLUMNS[1:])
+    ):
+        return "traces"
+    return named if has_task else None
+
+
+def _no_role(file: EvidenceFile, raws: list[RawTable]) -> Problem:
+    headers = tuple(header for raw in raws[:1] for header in raw.headers if header)
+    if not headers:
+        return Problem("This file is empty. Export it again, or remove it.", file.name, code="empty_file")
+    message = (
+        "This is neither a trace export nor a table that is known. Traces need `task_id` and token counts or a cost; "
+        f"outcomes need `task_id` and `acceptable`. "
+        f"Its headers are {', '.join(quoted(header, 30) for header in headers[:8])}."
+    )
+    return Problem(message, file.name, raws[0].header_row, code="unknown_file", headers=headers)

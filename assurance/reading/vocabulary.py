@@ -1,0 +1,94 @@
+"""The columns that each table of a bundle can have, and the other headers that they go by."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property, lru_cache
+
+from assurance.schema import header_key
+
+
+class Kind(Enum):
+    TEXT = auto()
+    CATEGORY = auto()  # Text with few distinct values.
+    COUNT = auto()
+    AMOUNT = auto()
+    NUMBER = auto()  # An amount that may be negative.
+    SHARE = auto()  # From 0 to 1, as a float.
+    FLAG = auto()
+    LABEL = auto()  # A flag that may be `unscored`.
+    TIME = auto()
+    ARGUMENTS = auto()  # JSON, of which only the shape is kept.
+    ANY = auto()  # Flags, numbers or text, whichever all its cells are.
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    aliases: tuple[str, ...] = ()
+    required: bool = False  # The table must have it, and only a label may be blank.
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return frozenset(map(header_key, (self.name, *self.aliases)))
+
+
+TASK_ID = Column("task_id", Kind.TEXT, ("task", "instance_id", "case_id", "ticket_id"), required=True)
+COST = Column("direct_cost_usd", Kind.AMOUNT, ("cost", "cost_usd", "direct_cost"))
+CALLS = Column("calls", Kind.COUNT, ("api_calls",))
+ACCEPTABLE = Column("acceptable", Kind.LABEL, ("resolved", "is_solved", "passed"), required=True)
+EVENT_ID = Column("event_id", Kind.TEXT)
+EVENT_TYPE = Column("event_type", Kind.CATEGORY)
+
+EVENT_COLUMNS = (
+    TASK_ID,
+    EVENT_ID,
+    Column("parent_event_id", Kind.TEXT),
+    Column("timestamp", Kind.TIME, ("time", "start_time", "created_at", "timestamp_utc")),
+    EVENT_TYPE,
+    Column("name", Kind.CATEGORY),
+    Column("model", Kind.CATEGORY, ("model_name",)),
+    Column("input_tokens", Kind.COUNT, ("prompt_tokens",)),
+    Column("cache_read_tokens", Kind.COUNT, ("cache_read_input_tokens",)),
+    Column("cached_tokens", Kind.COUNT),  # Cache reads that the input count includes.
+    Column("cache_write_tokens", Kind.COUNT, ("cache_creation_input_tokens",)),
+    Column("cache_write_1h_tokens", Kind.COUNT),
+    Column("output_tokens", Kind.COUNT, ("completion_tokens",)),
+    COST,
+    Column("status", Kind.CATEGORY),
+    Column("arguments", Kind.ARGUMENTS),
+)
+USAGE_COLUMNS = (EVENT_ID, EVENT_TYPE, *(column for column in EVENT_COLUMNS if column.kind is Kind.COUNT))
+SUMMARY_COLUMNS = (*EVENT_COLUMNS, CALLS)
+OUTCOME_COLUMNS = (
+    TASK_ID,
+    ACCEPTABLE,
+    Column("business_value_usd", Kind.AMOUNT, ("business_value",)),
+    Column("human_minutes", Kind.AMOUNT),
+    Column("remediation_cost_usd", Kind.AMOUNT, ("remediation_cost",)),
+    Column("incident_loss_usd", Kind.AMOUNT, ("incident_loss",)),
+)
+EDGE_COLUMNS = (
+    TASK_ID,
+    Column("from_event_id", Kind.TEXT, required=True),
+    Column("to_event_id", Kind.TEXT, required=True),
+)
+
+# Enough of the purchasing tables' columns to tell them apart; assurance.quality has the rest.
+PURCHASE_MARKS = {
+    "transactions": ("agent_id", "intent_type", "disputed", "reversible", "amount_usd"),
+    "offers": ("price_usd", "seen"),
+    "intents": ("alternatives_considered", "confidence", "claims_best", "expected_amount_usd", "risks", "rationale"),
+}
+
+_KNOWN = {key for column in (*SUMMARY_COLUMNS, *OUTCOME_COLUMNS, *EDGE_COLUMNS) for key in column.keys}
+_KNOWN |= {header_key(name) for names in (*PURCHASE_MARKS.values(), ("transaction_id", "vendor")) for name in names}
+
+
+@lru_cache(maxsize=1024)
+def _is_known(header: str) -> bool:
+    return header_key(header) in _KNOWN
+
+
+def is_known_header(header: str) -> bool:
+    return len(header) < 100 and _is_known(header)
