@@ -1,0 +1,97 @@
+"""Spans as the rows of the events table."""
+
+from datetime import UTC, datetime
+
+import polars as pl
+
+from assurance import schema
+from assurance.errors import Refusal, quoted
+from assurance.importers.spans import Span
+from assurance.importers.usage import Usage
+
+NO_USAGE = Usage()
+
+
+def events_frame(spans: list[Span]) -> pl.DataFrame:
+    """`spans` are those that have a task and are events."""
+    usages = [span.usage or NO_USAGE for span in spans]
+    columns = {
+        "task_id": pl.Series([span.task for span in spans], dtype=pl.String),
+        "trace": pl.Series([span.trace for span in spans], dtype=pl.String),
+        "event_id": pl.Series([span.id for span in spans], dtype=pl.String),
+        "parent_event_id": pl.Series([_parent_in_task(span) for span in spans], dtype=pl.String),
+        "orphan": pl.Series([span.above is None or not span.above.id for span in spans], dtype=pl.Boolean),
+        "timestamp": _times(spans),
+        "kind": pl.Series([span.kind for span in spans], dtype=pl.String),
+        "name": pl.Series([span.name or None for span in spans], dtype=pl.String),
+        "model": pl.Series([span.model or None for span in spans], dtype=pl.String),
+        "input_tokens": pl.Series([usage.input for usage in usages], dtype=pl.Int64),
+        "cache_read_tokens": pl.Series([usage.cache_read for usage in usages], dtype=pl.Int64),
+        "cache_write_tokens": pl.Series([usage.cache_write for usage in usages], dtype=pl.Int64),
+        "cache_write_1h_tokens": pl.Series([usage.cache_write_1h for usage in usages], dtype=pl.Int64),
+        "output_tokens": pl.Series([usage.output for usage in usages], dtype=pl.Int64),
+        "direct_cost_usd": pl.Series([(usage.cost and f"{usage.cost:f}") or None for usage in usages], dtype=pl.String),
+        "failed": pl.Series([span.failed for span in spans], dtype=pl.Boolean),
+        "argument_shape": _shapes(spans),
+    }
+    kind = pl.col("kind")
+    events = _qualify_clashing_ids(_clear_outside_parents(pl.DataFrame(columns))).with_columns(
+        event_type=kind.replace("agent", "other"),
+        # Some frameworks name a step after its prompt or its query, so only a tool's or an agent's name is kept.
+        name=pl.when(kind.is_in(["tool", "delegation", "agent"])).then("name"),
+        model=pl.when(kind.is_in(["model", "delegation"])).then("model"),
+        status=pl.when("failed").then(pl.lit("error")).otherwise(pl.lit("ok")),
+        is_summary=False,
+        calls=None,
+    )
+    return events.select(pl.col(name).cast(dtype) for name, dtype in schema.EVENTS.items())
+
+
+def _parent_in_task(span: Span) -> str | None:
+    above = span.above
+    return None if above is not None and above.id and above.task != span.task else span.parent or None
+
+
+def _clear_outside_parents(events: pl.DataFrame) -> pl.DataFrame:
+    """A trace with no parentless span was started by a caller outside the export. Other absent parents are losses."""
+    parent = pl.col("parent_event_id")
+    orphans = events.filter("orphan")
+    if orphans["parent_event_id"].null_count() == len(orphans):
+        return events
+    roots = orphans.sort(parent.is_not_null(), pl.col("timestamp").is_null(), "timestamp", "event_id")
+    outside = roots.unique("trace", keep="first").select("trace", outside=parent)
+    joined = events.join(outside, on="trace", how="left", maintain_order="left")
+    return joined.with_columns(pl.when(parent.ne_missing(pl.col("outside"))).then(parent))
+
+
+def _qualify_clashing_ids(events: pl.DataFrame) -> pl.DataFrame:
+    """A span's id need only be unique in its trace, and a task may hold several traces."""
+    if (events["task_id"] == events["trace"]).all():
+        return events
+    clashes = (pl.col("event_id").n_unique() < pl.len()).over("task_id")
+    return events.with_columns(
+        pl.when(clashes).then(pl.format("{}/{}", "trace", column)).otherwise(column).alias(column)
+        for column in ("event_id", "parent_event_id")
+    )
+
+
+def _times(spans: list[Span]) -> pl.Series:
+    def micros(span: Span) -> int | None:
+        time = span.time
+        if not time:
+            return None
+        try:
+            if isinstance(time, str) and not time.isdecimal():
+                moment = datetime.fromisoformat(time)
+                return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1e6)
+            number = float(time)
+            return round(number * next(scale for scale in (1e6, 1e3, 1, 1e-3) if number * scale < 1e17))
+        except (ValueError, StopIteration):
+            message = f"The time of {quoted(span.id)} cannot be read."
+            raise Refusal(span.place[0].problem(span.place, message, "unreadable_record")) from None
+
+    return pl.Series([micros(span) for span in spans], dtype=pl.Int64).cast(schema.TIME)
+
+
+def _shapes(spans: list[Span]) -> pl.Series:
+    return pl.Series([None for span in spans], dtype=pl.String)

@@ -1,0 +1,5 @@
+"""One module a format, named as `recognition` names it.
+
+Each has `read(source)`, which yields a file's spans. A format whose files refer to each other yields its own records
+instead, and turns those of all files into spans in `link(records)`.
+"""

@@ -1,0 +1,125 @@
+"""Agent Economics Lab's `bundle.json`: events, with the outcomes and assumptions that go with them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
+
+from assurance.errors import quoted
+from assurance.importers.source import NOTHING, Embedded, Id, Source, Unreadable, as_json
+from assurance.importers.spans import Kind, Span, Time
+from assurance.importers.tree import DELEGATING_TOOLS
+from assurance.importers.usage import Counts, add_count, counts_in, stated_cost, usage_of
+
+KINDS: dict[str, Kind] = {"model": "model", "": "model", "tool": "tool", "delegation": "delegation"}
+EXACT = Decoder(float_hook=Decimal)
+Number = int | float | str | None
+
+
+class Arguments(Struct, gc=False):
+    cache_read_input_tokens: Number = None
+    cache_creation_input_tokens: Number = None
+    cache_creation: dict[str, Any] | None = None
+    usage: "Arguments | None" = None
+
+
+class Event(Struct, gc=False):
+    task_id: Id | int
+    event_id: Id | int
+    event_type: str
+    parent_event_id: str | None = None
+    timestamp: Time = None
+    name: str | None = None
+    model: str | None = None
+    input_tokens: Number = None
+    output_tokens: Number = None
+    direct_cost_usd: Number = None
+    status: str | None = None
+    arguments: Raw = NOTHING
+
+
+class Bundle(Struct):
+    events: list[Event]
+    outcomes: Raw
+    policy: Raw
+    rates: Raw = NOTHING
+    baseline: Raw = NOTHING
+    dependency_edges: list[tuple[str, str]] = []
+
+
+ARGUMENTS = Decoder(Arguments | list[Raw] | str | None)
+
+
+def read(source: Source) -> Iterator[Span]:
+    source.rolls_up = False
+    for bundle in source.records(Bundle):
+        for role in ("outcomes", "rates", "baseline", "policy"):
+            if (stated := getattr(bundle, role)) and (content := EXACT.decode(stated)):
+                source.embedded.append(Embedded(source.file.name, role, content))
+        spans = [_span(source, event) for event in bundle.events]
+        _connect(source, spans, bundle.dependency_edges)
+        yield from spans
+
+
+def _span(source: Source, event: Event) -> Span:
+    kind = KINDS.get(event.event_type.lower(), "other")
+    counts: Counts = {}
+    add_count(counts, "input", event.input_tokens)
+    add_count(counts, "output", event.output_tokens)
+    if kind == "model" and event.arguments and isinstance(arguments := ARGUMENTS.decode(event.arguments), Arguments):
+        stated = arguments.usage or arguments
+        add_count(counts, "read", stated.cache_read_input_tokens)
+        add_count(counts, "write", stated.cache_creation_input_tokens)
+        counts_in(stated.cache_creation, counts)
+    task = str(event.task_id)
+    return Span(
+        source.place,
+        task,
+        str(event.event_id),
+        event.parent_event_id,
+        kind,
+        event.timestamp,
+        event.name,
+        event.model,
+        usage_of(counts, stated_cost(event.direct_cost_usd)),
+        event.status == "error",
+        None if kind == "model" else as_json(event.arguments),
+        source.fields({"task_id": task}, session=task) if source.wants_fields else None,
+    )
+
+
+def _connect(source: Source, spans: list[Span], edges: list[tuple[str, str]]) -> None:
+    by_id: dict[str, Span] = {}
+    in_task: dict[tuple[str | None, str], Span] = {}
+    for span in spans:
+        by_id[span.id] = span
+        if in_task.setdefault((span.trace, span.id), span) != span:
+            raise Unreadable(f"Two different events of one task have the id {quoted(span.id)}.")
+    after = defaultdict(list)
+    for start, end in edges:
+        if start not in by_id or end not in by_id:
+            raise Unreadable(f"`dependency_edges` names {quoted(end if start in by_id else start)}, which is no event.")
+        source.edges.append((by_id[start].trace or "", start, end))
+        after[start].append(end)
+    waits_for = Counter(end for _, end in edges)
+    delegations = [span for span in spans if span.kind == "tool" and span.name in DELEGATING_TOOLS]
+    branches = [(_branch(span.id, after, waits_for), span.id) for span in delegations]
+    for branch, delegation in sorted(branches, key=lambda found: len(found[0])):
+        for event in branch:
+            by_id[event].parent = by_id[event].parent or delegation
+
+
+def _branch(delegation: str, after: dict[str, list[str]], waits_for: Counter[str]) -> set[str]:
+    """A sub-agent's events. They start at the delegation and rejoin the caller's next step, which waits for both."""
+    next_steps = after.get(delegation, [])
+    rejoins = {event for event in next_steps if waits_for[event] > 1}
+    pending = [event for event in next_steps if event not in rejoins] if rejoins else []
+    branch = set()
+    while pending:
+        if (event := pending.pop()) not in branch and event not in rejoins and event != delegation:
+            branch.add(event)
+            pending += after.get(event, [])
+    return branch

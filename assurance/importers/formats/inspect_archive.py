@@ -1,0 +1,70 @@
+"""The zip that holds an Inspect log."""
+
+import copy
+import zipfile
+import zlib
+from typing import Self, TypeVar
+
+import zstandard
+
+from assurance.importers.source import Source, Unreadable
+
+T = TypeVar("T")
+ZSTANDARD = 93
+ENCRYPTED = 0x1
+DAMAGE = (zipfile.BadZipFile, zlib.error, zstandard.ZstdError, EOFError, NotImplementedError, ValueError, OSError)
+
+
+class Archive:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.zip = zipfile.ZipFile(source.file.path)
+        # A rewritten sample is appended under the same name, and the last one stands.
+        members = {member.filename: member for member in self.zip.infolist()}
+        self.samples = [m for name, m in members.items() if name.startswith("samples/") and name.endswith(".json")]
+        self._header = members.get("header.json") or members.get("_journal/start.json")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.zip.close()
+
+    @property
+    def header(self) -> zipfile.ZipInfo:
+        """A log that never finished has only the header that it started with."""
+        if self._header is None:
+            raise Unreadable("The log has no `header.json` and no `_journal/start.json`.")
+        size = sum(member.file_size for member in (self._header, *self.samples))
+        self.source.limits.check("max_unpacked_bytes", size, self.source.file.name)
+        return self._header
+
+    def read(self, member: zipfile.ZipInfo, shape: type[T]) -> T:
+        self.source.place = (self.source, member.filename, None)
+        if member.flag_bits & ENCRYPTED:
+            raise Unreadable("It is encrypted.")
+        try:
+            text = self._unpack_zstandard(member) if member.compress_type == ZSTANDARD else self._unpack(member)
+        except DAMAGE:
+            raise Unreadable("It cannot be unpacked.") from None
+        documents = self.source.documents(text, shape, member.filename)
+        if len(documents) != 1:
+            raise Unreadable("It is not one JSON document.")
+        return documents[0]
+
+    def _unpack(self, member: zipfile.ZipInfo) -> bytes:
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise NotImplementedError
+        with self.zip.open(member) as stream:
+            return stream.read(member.file_size + 1)
+
+    def _unpack_zstandard(self, member: zipfile.ZipInfo) -> bytes:
+        # `zipfile` knows this method only from Python 3.14, so it is asked for the member as if it were stored.
+        packed = copy.copy(member)
+        packed.compress_type, packed.file_size = zipfile.ZIP_STORED, member.compress_size
+        del packed.CRC
+        with zstandard.ZstdDecompressor().stream_reader(self._unpack(packed), read_across_frames=True) as stream:
+            text = stream.read(member.file_size)
+        if zlib.crc32(text) != member.CRC:
+            raise zipfile.BadZipFile
+        return text

@@ -1,0 +1,186 @@
+"""LangSmith's runs and feedback, as its API lists them or its clients post and patch them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Raw, Struct
+
+from assurance.importers.source import NOTHING, NULL, Source, Unreadable, as_json, as_object, parsed
+from assurance.importers.spans import Kind, Span, Time
+from assurance.importers.usage import Usage, add_count, counts_in, stated_cost, usage_of
+
+KINDS: dict[str | None, Kind] = {"llm": "model", "embedding": "model", "tool": "tool"}
+# A run's own `session_id` is its project. These metadata keys make a thread.
+SESSIONS = ("session_id", "thread_id", "conversation_id")
+Number = int | float | str | None
+
+
+class Reply(Struct, gc=False):
+    """The places in a model's output that hold its usage and its name."""
+
+    usage_metadata: dict[str, Any] | None = None
+    token_usage: dict[str, Any] | None = None
+    tokenUsage: dict[str, Any] | None = None
+    usage: dict[str, Any] | None = None
+    model_name: str | None = None
+    model: str | None = None
+    generations: "list[list[Reply] | Reply] | None" = None
+    message: "Reply | str | None" = None
+    kwargs: "Reply | None" = None
+    response_metadata: "Reply | None" = None
+    llm_output: "Reply | None" = None
+    llmOutput: "Reply | None" = None
+
+
+class Metadata(Struct, gc=False):
+    usage_metadata: dict[str, Any] | None = None
+    ls_model_name: str | None = None
+
+
+class Extra(Struct, gc=False):
+    metadata: Raw = NOTHING
+    invocation_params: Raw = NOTHING
+
+
+class Run(Struct, gc=False):
+    """A run, a piece of feedback on one, or a wrapper around runs."""
+
+    id: str | None = None
+    trace_id: str | None = None
+    parent_run_id: str | None = None
+    run_type: str | None = None
+    name: str | None = None
+    start_time: Time = None
+    error: Raw = NULL
+    status: str | None = None
+    inputs: Raw = NOTHING
+    outputs: Raw = NOTHING
+    extra: Extra | None = None
+    reference_example_id: str | None = None
+    prompt_tokens: Number = None
+    completion_tokens: Number = None
+    total_tokens: Number = None
+    prompt_token_details: dict[str, Any] | None = None
+    completion_token_details: dict[str, Any] | None = None
+    total_cost: Number = None
+    feedback_stats: dict[str, Any] | None = None
+
+    run_id: str | None = None
+    key: str | None = None
+    score: Any = None
+    value: Any = None
+
+    child_runs: "list[Run] | None" = None
+    post: "list[Run] | None" = None
+    patch: "list[Run] | None" = None
+    runs: "list[Run] | None" = None
+    data: "list[Run] | None" = None
+
+
+def read(source: Source) -> Iterator[Span]:
+    for run in source.records(Run):
+        yield from _spans_in(source, run, None)
+
+
+def _spans_in(source: Source, run: Run, parent: str | None) -> Iterator[Span]:
+    if run.key and run.run_id:
+        score = run.value if run.score is None else run.score
+        yield Span(source.place, run.trace_id, run.run_id, scores=[(run.key, score)], scope="langsmith")
+    elif run_id := run.id or run.run_id:
+        yield _span(source, run, run_id, parent)
+        for child in run.child_runs or ():
+            yield from _spans_in(source, child, run_id)
+    elif wrapped := [runs for runs in (run.post, run.patch, run.runs, run.data) if runs is not None]:
+        for runs in wrapped:
+            for inner in runs:
+                yield from _spans_in(source, inner, None)
+    else:
+        raise Unreadable("A run has no `id`.")
+
+
+def _span(source: Source, run: Run, run_id: str, parent: str | None) -> Span:
+    kind = KINDS.get(run.run_type and run.run_type.lower(), "other")
+    extra = run.extra or Extra()
+    metadata = parsed(extra.metadata, Metadata) or Metadata()
+    # A patch does not say what kind of run it ends. Only a model's output is usage: a chain may just pass it on.
+    is_reply = kind == "model" or run.run_type is None
+    outputs = parsed(run.outputs, Reply) if is_reply else None
+    replies = _replies(outputs, []) if outputs else []
+    span = Span(
+        source.place,
+        run.trace_id,
+        run_id,
+        run.parent_run_id or parent,
+        kind,
+        run.start_time,
+        run.name,
+        _model(replies, metadata, extra) if is_reply else None,
+        _usage(run, metadata, replies),
+        run.status == "error" or run.error not in (NULL, Raw(b'""')),
+        as_json(run.inputs) if kind == "tool" else None,
+        scope="langsmith",
+    )
+    if run.feedback_stats:
+        span.scores = [(key, _score(stats)) for key, stats in run.feedback_stats.items()]
+    if source.wants_fields:
+        stated = as_object(extra.metadata)
+        session = next(filter(None, map(stated.get, SESSIONS)), None)
+        span.fields = source.fields(stated, {"reference_example_id": run.reference_example_id}, session=session)
+    return span
+
+
+def _replies(reply: Reply, found: list[Reply]) -> list[Reply]:
+    found.append(reply)
+    for choices in reply.generations or ():
+        # Each choice for one prompt repeats the usage of the whole call.
+        for choice in choices[:1] if isinstance(choices, list) else [choices]:
+            _replies(choice, found)
+    for inner in (reply.message, reply.kwargs, reply.response_metadata, reply.llm_output, reply.llmOutput):
+        if type(inner) is Reply:
+            _replies(inner, found)
+    return found
+
+
+def _model(replies: list[Reply], metadata: Metadata, extra: Extra) -> str | None:
+    for reply in replies:
+        if name := reply.model_name or reply.model:
+            return name
+    if metadata.ls_model_name:
+        return metadata.ls_model_name
+    request = parsed(extra.invocation_params, Reply)
+    return request and (request.model_name or request.model)
+
+
+def _usage(run: Run, metadata: Metadata, replies: list[Reply]) -> Usage | None:
+    stated = [reply.usage_metadata for reply in replies if reply.usage_metadata]
+    if replies and replies[0].usage_metadata:
+        stated = stated[:1]
+    elif metadata.usage_metadata and len(stated) < 2:
+        stated = [metadata.usage_metadata]
+    counts: dict[str, int] = {}
+    for prompt in stated:
+        for meaning, count in counts_in(prompt).items():
+            counts[meaning] = counts.get(meaning, 0) + count
+    if run.prompt_tokens or run.completion_tokens or run.total_tokens:
+        add_count(counts, "input", run.prompt_tokens)
+        add_count(counts, "output", run.completion_tokens)
+        add_count(counts, "total", run.total_tokens)
+        counts_in(run.prompt_token_details, counts)
+        counts_in(run.completion_token_details, counts)
+    cost = stated_cost(run.total_cost, *(prompt.get("total_cost") for prompt in stated[:1] if len(stated) == 1))
+    if not counts:
+        # Clients older than `usage_metadata` keep the provider's own object, and Anthropic's input is fresh.
+        for reply in replies:
+            if provided := reply.token_usage or reply.tokenUsage or reply.usage:
+                return usage_of(counts_in(provided), cost, cache_inside="cache_read_input_tokens" not in provided)
+    return usage_of(counts, cost)
+
+
+def _score(stats: Any) -> Any:
+    """The one score that all of a key's feedback gave. An average of 0 or 1 can only be unanimous."""
+    if type(stats) is not dict or stats.get("errors"):
+        return None
+    values = stats.get("values")
+    if stats.get("avg") is None and type(values) is dict and len(values) == 1:
+        return next(iter(values))
+    return stats.get("avg")

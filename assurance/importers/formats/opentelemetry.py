@@ -1,0 +1,244 @@
+"""Spans in the OpenTelemetry GenAI and OpenInference vocabularies, in any of their envelopes."""
+
+import binascii
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from msgspec import Raw, Struct
+from msgspec.json import decode
+
+from assurance.importers.recognition import is_protobuf
+from assurance.importers.source import NOTHING, Source, Unreadable, as_json, as_object
+from assurance.importers.spans import Kind, Span, Time
+from assurance.importers.usage import Counts, add_count, meaning_of, stated_cost, usage_of
+
+USAGE_PREFIXES = ("gen_ai.usage.", "gen_ai.aggregated_usage.", "llm.token_count.", "llm.usage.")
+# What an attribute says, and its names from the most trusted down.
+ATTRIBUTES = {
+    "kind": (
+        "openinference.span.kind",
+        "gen_ai.operation.name",
+        "llm.request.type",
+        "traceloop.span.kind",
+    ),
+    "model": (
+        "gen_ai.response.model",
+        "llm.response.model_name",
+        "llm.model_name",
+        "embedding.model_name",
+        "gen_ai.request.model",
+        "llm.request.model_name",
+    ),
+    "tool": ("gen_ai.tool.name", "tool.name"),
+    "agent": ("gen_ai.agent.name", "agent.name"),
+    "arguments": ("gen_ai.tool.call.arguments", "tool_arguments", "input.value"),
+    "cost": ("llm.cost.total", "gen_ai.usage.cost", "operation.cost", "gen_ai.cost.total_cost"),
+    "error": ("error.type",),
+}
+READ = {name for names in ATTRIBUTES.values() for name in names}
+# Phoenix nests attributes by the dots in their names.
+NAMESPACES = {name.partition(".")[0] for name in READ}
+SESSIONS = ("session.id", "gen_ai.conversation.id", "langfuse.session.id")
+KINDS: dict[Any, Kind] = {
+    **dict.fromkeys(("chat", "generate_content", "text_completion", "embeddings"), "model"),
+    **dict.fromkeys(("llm", "embedding", "completion"), "model"),
+    **dict.fromkeys(("execute_tool", "tool"), "tool"),
+    **dict.fromkeys(("invoke_agent", "agent"), "agent"),
+}
+ERROR_CODES = (2, "2", "ERROR", "STATUS_CODE_ERROR")
+
+
+class Attribute(Struct, gc=False):
+    key: str
+    value: Raw = NOTHING
+
+
+class Context(Struct, gc=False):
+    trace_id: str | None = None
+    span_id: str | None = None
+
+
+class Status(Struct, gc=False):
+    code: int | str | None = None
+    status_code: int | str | None = None
+
+
+class Resource(Struct, gc=False):
+    attributes: list[Attribute] | dict[str, Raw] | None = None
+
+
+class Record(Resource):
+    """A span, or any level of an envelope around spans. OTLP writes camel case; SDKs and Phoenix, snake case."""
+
+    traceId: str | None = None
+    trace_id: str | None = None
+    spanId: str | None = None
+    span_id: str | None = None
+    context: Context | None = None
+    parentSpanId: str | None = None
+    parent_span_id: str | None = None
+    parent_id: str | None = None
+    name: str | None = None
+    span_kind: str | int | None = None
+    startTimeUnixNano: Time = None
+    start_time_unix_nano: Time = None
+    start_time: Time = None
+    startTime: Time = None
+    status: Status | str | None = None
+    status_code: int | str | None = None
+    resource: Resource | None = None
+
+    trace: "Record | None" = None
+    batches: "list[Record] | None" = None
+    resourceSpans: "list[Record] | None" = None
+    resource_spans: "list[Record] | None" = None
+    scopeSpans: "list[Record] | None" = None
+    scope_spans: "list[Record] | None" = None
+    instrumentationLibrarySpans: "list[Record] | None" = None
+    spans: "list[Record] | None" = None
+    data: "list[Record] | None" = None
+
+
+def read(source: Source) -> Iterator[Span]:
+    source.format = "otel-genai"
+    if is_protobuf(source.file.head()):
+        from assurance.importers.formats import otlp_protobuf
+
+        yield from otlp_protobuf.read(source)
+    else:
+        for record in source.records(Record):
+            yield from _spans_in(source, [record], {})
+
+
+def _spans_in(source: Source, records: list[Record], resource: dict[str, Any]) -> Iterator[Span]:
+    for record in records:
+        shared = _attributes(record.resource, True) if source.wants_fields and record.resource else resource
+        if record.spanId or record.span_id or record.context or record.attributes or record.name:
+            yield _span(source, record, shared)
+        else:
+            inner = (
+                record.spans
+                or record.scopeSpans
+                or record.resourceSpans
+                or record.instrumentationLibrarySpans
+                or record.batches
+                or record.scope_spans
+                or record.resource_spans
+                or record.data
+                or ([record.trace] if record.trace else [])
+            )
+            yield from _spans_in(source, inner, shared)
+
+
+def _span(source: Source, record: Record, resource: dict[str, Any]) -> Span:
+    context, status = record.context, record.status
+    trace = record.traceId or record.trace_id or (context and context.trace_id)
+    span_id = record.spanId or record.span_id or (context and context.span_id)
+    if not trace or not span_id:
+        raise Unreadable("A span has no trace id or no span id.")
+    parent = record.parentSpanId or record.parent_span_id or record.parent_id
+    attributes = _attributes(record, source.wants_fields)
+    if record.span_kind:
+        attributes.setdefault("traceloop.span.kind", record.span_kind)
+    code = (status.code or status.status_code) if isinstance(status, Status) else status or record.status_code
+    span = Span(
+        source.place,
+        _hex(trace),
+        _hex(span_id),
+        _hex(parent) if parent and parent.strip("0x") else None,
+        time=record.startTimeUnixNano or record.start_time or record.start_time_unix_nano or record.startTime,
+        name=record.name,
+        failed=code in ERROR_CODES,
+    )
+    return described(source, span, attributes, resource)
+
+
+def _hex(identifier: str) -> str:
+    """One spelling for an id, which exports write in hex, with or without 0x, or in base64."""
+    size = len(identifier)
+    if size in (16, 32, 18, 34):
+        digits = identifier.removeprefix("0x").lower()
+        return identifier if digits.strip("0123456789abcdef") else digits
+    if size in (12, 24) and identifier[-1] == "=":
+        try:
+            return binascii.a2b_base64(identifier.replace("-", "+").replace("_", "/"), strict_mode=True).hex()
+        except ValueError:
+            pass
+    return identifier
+
+
+@lru_cache(maxsize=16384)
+def is_read(key: str) -> bool:
+    return key in READ or _bucket(key) is not None
+
+
+@lru_cache(maxsize=4096)
+def _bucket(key: str) -> str | None:
+    return next((meaning_of(key.removeprefix(prefix)) for prefix in USAGE_PREFIXES if key.startswith(prefix)), None)
+
+
+def _attributes(holder: Resource, everything: bool) -> dict[str, Any]:
+    stated = holder.attributes
+    if isinstance(stated, list):
+        return {
+            item.key: _plain(decode(item.value)) for item in stated if (everything or is_read(item.key)) and item.value
+        }
+    found: dict[str, Any] = {}
+    for key, raw in (stated or {}).items():
+        if everything or is_read(key) or key in NAMESPACES:
+            _add(found, key, decode(raw))
+    return found
+
+
+def _add(found: dict[str, Any], key: str, value: Any) -> None:
+    if type(value) is dict and key not in READ:
+        for inner_key, inner in value.items():
+            _add(found, f"{key}.{inner_key}", inner)
+    else:
+        found[key] = value
+
+
+def _plain(value: Any) -> Any:
+    """OTLP wraps each value in an object whose one key is its type."""
+    while type(value) is dict and len(value) == 1:
+        ((kind, value),) = value.items()
+        if type(value) is dict and type(items := value.get("values", [])) is list:
+            if kind.startswith("kvlist"):
+                return {str(item.get("key")): _plain(item.get("value")) for item in items if type(item) is dict}
+            return [_plain(item) for item in items]
+    return None if value == {} else value
+
+
+def described(source: Source, span: Span, attributes: dict[str, Any], resource: dict[str, Any]) -> Span:
+    """Fills in what a span's attributes say. A span in both vocabularies says each thing twice, and it is read once."""
+    if attributes:
+        counts: Counts = {}
+        for key, value in attributes.items():
+            if meaning := _bucket(key):
+                add_count(counts, meaning, value)
+        if "openinference.span.kind" in attributes:
+            source.format = "openinference"
+        for key in ATTRIBUTES["kind"]:
+            if key in attributes and (kind := KINDS.get(str(attributes[key]).lower())):
+                span.kind = kind
+                break
+        span.model = _text(attributes, "model")
+        span.usage = usage_of(counts, stated_cost(*map(attributes.get, ATTRIBUTES["cost"])))
+        span.failed |= "error.type" in attributes
+        if span.kind == "tool":
+            span.name = _text(attributes, "tool") or (span.name or "").removeprefix("execute_tool ")
+            span.arguments = as_json(next(filter(None, map(attributes.get, ATTRIBUTES["arguments"])), None))
+        elif span.kind == "agent":
+            span.name = _text(attributes, "agent") or (span.name or "").removeprefix("invoke_agent ")
+    if source.wants_fields:
+        session = next(filter(None, (attributes.get(key) or resource.get(key) for key in SESSIONS)), None)
+        span.fields = source.fields(attributes, as_object(attributes.get("metadata")), resource, session=session)
+    return span
+
+
+def _text(attributes: dict[str, Any], subject: str) -> str | None:
+    for key in ATTRIBUTES[subject]:
+        if (value := attributes.get(key)) and type(value) is str:
+            return value
+    return None

@@ -1,0 +1,66 @@
+"""OTLP's binary encoding: one export request, or several that each follow their length."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from google.protobuf.message import DecodeError
+from opentelemetry.proto.trace.v1.trace_pb2 import Status, TracesData
+
+from assurance.importers.formats.opentelemetry import described, is_read
+from assurance.importers.source import Source, Unreadable
+from assurance.importers.spans import Span
+
+LENGTH_BYTES = 4
+
+
+def read(source: Source) -> Iterator[Span]:
+    for message in _messages(source):
+        try:
+            # An export request has the same fields, and its module would load gRPC's service definitions.
+            request = TracesData.FromString(message)
+        except DecodeError:
+            raise Unreadable("The protobuf message is damaged or cut off.") from None
+        for batch in request.resource_spans:
+            resource = _attributes(batch.resource, source.wants_fields)
+            for scope in batch.scope_spans:
+                for stated in scope.spans:
+                    if not stated.trace_id or not stated.span_id:
+                        raise Unreadable("A span has no trace id or no span id.")
+                    span = Span(
+                        source.place,
+                        stated.trace_id.hex(),
+                        stated.span_id.hex(),
+                        stated.parent_span_id.hex() if any(stated.parent_span_id) else None,
+                        time=stated.start_time_unix_nano,
+                        name=stated.name,
+                        failed=stated.status.code == Status.STATUS_CODE_ERROR,
+                    )
+                    yield described(source, span, _attributes(stated, source.wants_fields), resource)
+
+
+def _messages(source: Source) -> Iterator[bytes]:
+    data = source.file.path.read_bytes()
+    # As the first byte of a length, a message's opening tag would mean over 160 MB.
+    framed = data[0] != 0x0A
+    end = 0
+    while end < len(data):
+        source.place = (source, f"byte {end}", None)
+        start = end + LENGTH_BYTES if framed else 0
+        end = start + int.from_bytes(data[end:start]) if framed else len(data)
+        if end > len(data):
+            raise Unreadable("The file ends within a message.")
+        yield data[start:end]
+
+
+def _attributes(holder: Any, everything: bool) -> dict[str, Any]:
+    return {key: _plain(item.value) for item in holder.attributes if is_read(key := item.key) or everything}
+
+
+def _plain(value: Any) -> Any:
+    match value.WhichOneof("value"):
+        case "kvlist_value":
+            return {item.key: _plain(item.value) for item in value.kvlist_value.values}
+        case "array_value":
+            return [_plain(item) for item in value.array_value.values]
+        case kind:
+            return kind and getattr(value, kind)

@@ -1,0 +1,91 @@
+"""From exports to events."""
+
+import gc
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from itertools import islice
+from types import ModuleType
+from typing import Any
+
+import polars as pl
+
+from assurance import schema
+from assurance.assumptions import Manifest
+from assurance.errors import Problem, Problems, Refusal
+from assurance.importers import results, scores, tasks
+from assurance.importers.events import events_frame
+from assurance.importers.recognition import recognise
+from assurance.importers.source import Source
+from assurance.importers.tree import Tree, grow
+from assurance.reading.files import EvidenceFile
+from assurance.reading.limits import DEFAULT_LIMITS, Limits
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Records make no cycles, and the collector's searches among millions of them would double the time."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
+
+
+@_collector_paused()
+def import_traces(
+    files: Sequence[EvidenceFile], manifest: Manifest, limits: Limits = DEFAULT_LIMITS
+) -> results.Imported:
+    """Takes all of a bundle's recognised files at once, since one call may be repeated or continued in several."""
+    key = manifest.task_key or tasks.DEFAULT_KEY
+    sources = _sources(files, limits, wants_fields=key != tasks.DEFAULT_KEY, wanted_field=key)
+    tree = _read(sources, limits)
+    idle = tasks.assign_tasks(tree.spans, key)
+    events = [span for span in tree.spans if span.task is not None and span.kind != "trace"]
+    names = scores.score_names(tree.spans)
+    scorer = scores.chosen_scorer(names, sources, manifest)
+    source_files = results.source_files(sources, events, tree)
+    return results.Imported(
+        events=events_frame(events),
+        edges=pl.DataFrame([edge for source in sources for edge in source.edges], schema.EDGES, orient="row"),
+        scores=None if scorer is None else scores.outcomes(tree.spans, scorer, manifest),
+        label_source=scorer or None,
+        score_names=tuple(sorted(names)),
+        embedded=tuple(part for source in sources for part in source.embedded),
+        sources=source_files,
+        findings=results.findings(sources, source_files, events, tree, idle),
+    )
+
+
+@_collector_paused()
+def task_key_choices(files: Sequence[EvidenceFile], limits: Limits = DEFAULT_LIMITS) -> list[tasks.TaskKeyChoice]:
+    """The values of `task_key` that these recognised files would accept, the default first."""
+    return tasks.choices(_read(_sources(files, limits, wants_fields=True), limits).spans)
+
+
+def _sources(files: Sequence[EvidenceFile], limits: Limits, **wanted: Any) -> list[Source]:
+    sources = []
+    for file in sorted(files, key=lambda file: file.name):
+        if (name := recognise(file)) is None:
+            raise Refusal(Problem("This is not a trace export in a known format.", file.name, code="unknown_file"))
+        sources.append(Source(file, name, limits, **wanted))
+    return sources
+
+
+def _read(sources: list[Source], limits: Limits) -> Tree:
+    problems = Problems()
+    records: dict[ModuleType, list[Any]] = defaultdict(list)
+    room = limits.max_events
+    for source in sources:
+        mapping = import_module(f"assurance.importers.formats.{source.format.replace('-', '_')}")
+        with problems.gathered(), source.refusing():
+            found = list(islice(mapping.read(source), room + 1))
+            records[mapping] += found
+            source.records_read = len(found)
+        if (room := room - source.records_read) < 0:
+            raise limits.refusal("max_events", source.file.name)
+    problems.refuse_any()
+    return grow(span for mapping, found in records.items() for span in getattr(mapping, "link", iter)(found))

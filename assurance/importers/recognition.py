@@ -1,0 +1,123 @@
+"""Which format a file is in, judged by the keys of its first records."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from pydantic_core import from_json
+
+from assurance.reading.files import HEAD_BYTES, EvidenceFile
+
+# The keys that tell a format may come after a long prompt, so the look widens until it has seen enough records.
+LOOKS = (HEAD_BYTES, 16 * HEAD_BYTES, 1024 * HEAD_BYTES)
+ENOUGH_RECORDS = 50
+WRAPPERS = ("data", "spans", "observations", "runs", "post", "patch", "trace")
+LITELLM_COLUMNS = ("request_id", "call_type", "spend")
+SIGNATURES = [
+    (name, frozenset(keys))
+    for name, *keys in (
+        ("opentelemetry", "resourceSpans"),
+        ("opentelemetry", "resource_spans"),
+        ("opentelemetry", "trace_id", "span_id", "attributes"),
+        ("opentelemetry", "traceId", "spanId", "attributes"),
+        ("opentelemetry", "context", "parent_id", "start_time", "attributes"),
+        ("langfuse", "traceId", "type", "startTime"),
+        ("langfuse", "traceId", "name", "value", "dataType"),
+        ("langfuse", "trace", "observations"),
+        ("langfuse", "id", "timestamp", "observations"),
+        ("langsmith", "run_type", "trace_id"),
+        ("langsmith", "run_type", "child_runs"),
+        ("langsmith", "id", "trace_id", "dotted_order"),
+        ("langsmith", "run_id", "key", "score", "feedback_source"),
+        ("claude-code", "sessionId", "type", "message"),
+        ("claude-code", "type", "summary", "leafUuid"),
+        ("claude-code", "type", "messageId", "snapshot"),
+        ("claude-code", "type", "operation", "sessionId"),
+        ("claude-code", "agentType"),
+        ("claude-code", "toolUseId"),
+        ("litellm", *LITELLM_COLUMNS),
+        ("inspect", "eval", "samples"),
+        ("inspect", "eval", "version", "status"),
+        ("agent-economics-lab", "events", "outcomes", "policy"),
+        ("agent-economics-lab", "baseline", "dependency_edges"),
+    )
+]
+# A span's first two fields: a 16-byte trace id and an 8-byte span id.
+PROTOBUF_SPAN = re.compile(rb"\x0a\x10.{16}\x12\x08", re.DOTALL)
+
+
+def recognise(file: EvidenceFile) -> str | None:
+    """The name of the format, or None if no importer reads this file."""
+    head = file.head()
+    if is_zip(head):
+        return "inspect" if _holds_inspect_log(file) else None
+    if is_protobuf(head):
+        return "opentelemetry"
+    if not is_json(head):
+        return "litellm" if _has_litellm_header(_rough_text(head)) else None
+    for size in LOOKS:
+        records = list(_records(_rough_text(file.head(size))))
+        if name := next(filter(None, map(_format_of, records)), None):
+            return name
+        if len(records) > ENOUGH_RECORDS or size >= file.size:
+            break
+    return None
+
+
+def is_zip(head: bytes) -> bool:
+    return head.startswith(b"PK\x03\x04")
+
+
+def is_protobuf(head: bytes) -> bool:
+    return b"\x0a" in (head[:1], head[4:5]) and PROTOBUF_SPAN.search(head) is not None
+
+
+def is_json(head: bytes) -> bool:
+    return head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in (b"{", b"[")
+
+
+def _holds_inspect_log(file: EvidenceFile) -> bool:
+    with suppress(zipfile.BadZipFile, NotImplementedError, ValueError, OSError), zipfile.ZipFile(file.path) as archive:
+        return any(name == "header.json" or name.startswith("_journal/") for name in archive.namelist())
+    return False
+
+
+def _rough_text(head: bytes) -> str:
+    """Good enough to read keys from, although the head may end within a character."""
+    if b"\0" in head[:8] and head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return head.decode("utf-16", "ignore")
+    return head.replace(b"\0", b"").decode("utf-8-sig", "ignore")
+
+
+def _has_litellm_header(text: str) -> bool:
+    headers = (set(re.split(r'[\s,;|"]+', line.lower())) for line in text.splitlines()[:20])
+    return any(header.issuperset(LITELLM_COLUMNS) for header in headers)
+
+
+def _records(text: str) -> Iterator[Any]:
+    # The parser stops at half a surrogate pair, which a truncated prompt often ends with.
+    text = text.replace("\\ud", "\\u0").replace("\\uD", "\\u0")
+    for document in re.split(r"[\r\n](?=\{)", text, maxsplit=4 * ENOUGH_RECORDS):
+        with suppress(ValueError):
+            parsed = from_json(document, allow_partial=True)
+            yield from parsed if isinstance(parsed, list) else [parsed]
+
+
+def _format_of(record: Any) -> str | None:
+    if not isinstance(record, dict):
+        return None
+    for name, keys in SIGNATURES:
+        if keys <= record.keys():
+            return name
+    if {"task_id", "event_type"} <= _first(record.get("events")).keys():
+        return "agent-economics-lab"
+    if {"scopeSpans", "instrumentationLibrarySpans"} & _first(record.get("batches")).keys():
+        return "opentelemetry"
+    return next(filter(None, (_format_of(_first(record[key])) for key in WRAPPERS if key in record)), None)
+
+
+def _first(value: Any) -> dict[str, Any]:
+    first = value[0] if isinstance(value, list) and value else value
+    return first if isinstance(first, dict) else {}

@@ -1,0 +1,181 @@
+"""One export as it is being read: its records, where each one is, and what the file says of itself."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cache
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from assurance.errors import Problem, Refusal
+from assurance.reading.files import EvidenceFile
+from assurance.reading.limits import Limits
+
+T = TypeVar("T")
+Id = Annotated[str, msgspec.Meta(min_length=1)]
+NOTHING = msgspec.Raw()
+NULL = msgspec.Raw(b"null")
+WHITESPACE = re.compile(r"\s*")
+
+# The source; the number of a JSON document in it, or the name of a zip member; and the index of a list's item or a
+# table's row. Lines are counted only when a refusal needs one.
+Place = tuple["Source", int | str | None, int | None]
+
+
+class Unreadable(Exception):
+    """What is wrong with the record being read. It never quotes the record, which may hold anyone's words."""
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """A part of the bundle that an export carries within itself."""
+
+    file: str
+    role: str
+    content: Any
+
+
+@dataclass(eq=False)
+class Source:
+    file: EvidenceFile
+    format: str
+    limits: Limits
+    # Fields cost time to gather, so only the one that picks the task is kept, or all when offering a choice.
+    wants_fields: bool = False
+    wanted_field: str | None = None
+
+    rolls_up: bool = True  # Whether a span's usage may be the sum of its descendants'.
+    claimed_tokens: int | None = None
+    claimed_cost: Decimal | None = None
+    scorers: set[str] | None = None  # Set by a format whose only scorer labels the tasks without being named.
+    edges: list[tuple[str, str, str]] = field(default_factory=list)
+    embedded: list[Embedded] = field(default_factory=list)
+    records_read: int = 0
+
+    def __post_init__(self) -> None:
+        self.place: Place = (self, None, None)
+
+    def records(self, shape: type[T]) -> Iterator[T]:
+        """The records of a JSON document, a list or JSON Lines, moving `place` to each in turn."""
+        for number, document in enumerate(self.documents(self.file.utf8(), shape | list[shape])):  # type: ignore[valid-type]
+            if type(document) is list:
+                for index, record in enumerate(document):
+                    self.place = (self, number, index)
+                    yield record
+            else:
+                self.place = (self, number, None)
+                yield document
+
+    def documents(self, text: bytes, shape: Any, member: str | None = None) -> list[Any]:
+        """Parses only the fields of `shape`, so message text is stepped over and never becomes an object."""
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
+            return _decoder(shape).decode_lines(text)
+        # The standard parser knows where it is, and takes the NaN and the half surrogates that real exports hold.
+        found = []
+        for line, document in self._parse_slowly(text, member):
+            try:
+                found.append(_decoder(shape).decode(json.dumps(document, ensure_ascii=False).encode(errors="replace")))
+            except msgspec.ValidationError as error:
+                fault, _, path = str(error).partition(" - at ")
+                raise self._refusal(f"{fault}.", line, member, path.strip("`")) from None
+        return found
+
+    def _parse_slowly(self, data: bytes, member: str | None) -> Iterator[tuple[int, Any]]:
+        text = data.decode(errors="replace")
+        text = text if "\n" in text else text.replace("\r", "\n")
+        decoder = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else name)
+        line, counted, end = 1, 0, 0
+        while (start := WHITESPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+            line, counted = line + text.count("\n", counted, start), start
+            try:
+                document, end = decoder.raw_decode(text, start)
+            except json.JSONDecodeError as error:
+                fault = f"It is not valid JSON at character {error.colno} of the line, and may have been cut off."
+                raise self._refusal(fault, error.lineno, member) from None
+            except ValueError:
+                raise self._refusal("A number has too many digits.", line, member) from None
+            yield line, document
+
+    def _refusal(self, fault: str, line: int | None, member: str | None, path: str = "") -> Refusal:
+        message = f"This {self.format} record cannot be read. {fault} Export it again, or correct it."
+        return Refusal(Problem(message, self._name(member), line, path or None, code="unreadable_record"))
+
+    def _name(self, member: str | None) -> str:
+        return f"{self.file.name}/{member}" if member else self.file.name
+
+    def problem(self, place: Place, message: str, code: str) -> Problem:
+        _, part, index = place
+        if not isinstance(part, int):
+            return Problem(message, self._name(part), index, code=code)
+        lines = (line for number, (line, _) in enumerate(self._parse_slowly(self.file.utf8(), None)) if number == part)
+        return Problem(message, self.file.name, next(lines), None if index is None else f"$[{index}]", code)
+
+    @contextmanager
+    def refusing(self) -> Iterator[None]:
+        """Turns a fault in the current record into a refusal that says where it is."""
+        try:
+            yield
+        except (Unreadable, msgspec.DecodeError, UnicodeDecodeError) as fault:
+            message = f"This {self.format} record cannot be read. {str(fault).rstrip('.')}. Export it again."
+            raise Refusal(self.problem(self.place, message, "unreadable_record")) from None
+        except RecursionError:
+            raise self.limits.refusal("max_json_depth", self.file.name) from None
+
+    def fields(self, *stated: Any, session: Any = None) -> dict[str, str]:
+        """The plain values in some objects, by dotted name. Earlier objects win."""
+        found: dict[str, str] = {}
+        for mapping in ({"session": session}, *stated):
+            _flatten(as_object(mapping), "", found)
+        if (wanted := self.wanted_field) is None:
+            return found
+        value = found.get(wanted) or found.get(wanted.removeprefix("metadata."))
+        return {wanted: value} if value else {}
+
+
+def _flatten(stated: Mapping[str, Any], prefix: str, found: dict[str, str]) -> None:
+    for key, value in stated.items():
+        if type(value) is dict:
+            _flatten(value, f"{prefix}{key}.", found)
+        elif type(value) in (str, int, float) and (text := str(value).strip()):
+            found.setdefault(prefix + key, text)
+
+
+def as_object(value: Any) -> dict[str, Any]:
+    """An object that a source may have left unparsed, or written as JSON text; empty if it is anything else."""
+    while isinstance(value, str | msgspec.Raw):
+        try:
+            value = msgspec.json.decode(value)
+        except msgspec.DecodeError:
+            return {}
+    return value if type(value) is dict else {}
+
+
+def as_json(value: Any) -> msgspec.Raw | bytes | None:
+    """A tool's arguments as JSON text, where a source may hold them as a value or as JSON within a string."""
+    if type(value) is msgspec.Raw:
+        if not value or memoryview(value)[0] != ord('"'):
+            return None if value in (NOTHING, NULL) else value
+        value = msgspec.json.decode(value)
+    if type(value) is str:
+        with suppress(msgspec.DecodeError):
+            inner = msgspec.json.decode(value, type=msgspec.Raw)
+            return as_json(inner)
+        return b'""'
+    return None if value is None else msgspec.json.encode(value)
+
+
+def parsed(raw: msgspec.Raw, shape: type[T]) -> T | None:
+    """The user's own value in a record, if it happens to have this shape."""
+    try:
+        return _decoder(shape).decode(raw) if raw else None
+    except msgspec.ValidationError:
+        return None
+
+
+@cache
+def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(shape)

@@ -1,0 +1,64 @@
+"""The one shape that every format maps its records to."""
+
+from typing import Any, Literal
+
+from msgspec import Raw, Struct
+
+from assurance.importers.source import Place
+from assurance.importers.usage import Usage
+
+# A "trace" span is no event. It holds what a source says of a whole trace: its fields, its scores and its totals.
+Kind = Literal["model", "tool", "delegation", "agent", "other", "trace"]
+Time = str | int | float | None
+
+
+class Span(Struct):
+    place: Place
+    trace: str | None  # None in a part of a record, such as a patch, whose other part names it.
+    id: str
+    parent: str | None = None
+    kind: Kind = "other"
+    time: Time = None
+    name: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    failed: bool = False
+    arguments: Raw | bytes | None = None  # JSON text, until its shape is taken.
+    fields: dict[str, str] | None = None  # Candidates for the task key.
+    scores: list[tuple[str, Any]] | None = None
+    # Where the id is unique, if that is wider than the trace.
+    scope: str | None = None
+
+    # The rest is worked out once all files are read.
+    above: "Span | None" = None
+    placed: bool = False
+    task: str | None = None
+    tokens_beneath: int = 0
+    cost_beneath: Any = 0
+    model_beneath: bool = False
+
+    def absorb(self, repeat: "Span") -> None:
+        """Take in another record of the same span. The fuller usage is the final one."""
+        if repeat.usage and (not self.usage or _fullness(repeat.usage) > _fullness(self.usage)):
+            self.usage, self.model = repeat.usage, repeat.model or self.model
+        if self.kind == "other":
+            self.kind = repeat.kind
+        self.trace = self.trace or repeat.trace
+        self.parent = self.parent or repeat.parent
+        self.time = self.time or repeat.time
+        self.name = self.name or repeat.name
+        self.model = self.model or repeat.model
+        self.arguments = self.arguments or repeat.arguments
+        self.failed |= repeat.failed
+        if repeat.fields:
+            self.fields = repeat.fields | (self.fields or {})
+        if repeat.scores:
+            self.scores = (self.scores or []) + repeat.scores
+
+
+def whole_trace(place: Place, trace: str, **stated: Any) -> Span:
+    return Span(place, trace, "", kind="trace", **stated)
+
+
+def _fullness(usage: Usage) -> tuple[Any, ...]:
+    return usage.tokens, usage.cost or 0, usage.cache_read or 0, usage.cache_write_1h or 0, usage.cache_write or 0
