@@ -1,0 +1,29 @@
+"""Everything that the audit examines."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from assurance.assumptions import Allocation
+from assurance.bundle import Bundle
+from assurance.checks import Check, Facts
+from assurance.totals import Totals
+from assurance.traces.dates import Calendar
+from assurance.traces.survey import Survey
+
+
+@dataclass(frozen=True, eq=False)
+class AuditFile:
+    bundle: Bundle
+    allocation: Allocation
+    calendar: Calendar
+    traces: Survey
+    tasks: pl.DataFrame
+    totals: Totals | None
+    facts: Facts
+    checks: tuple[Check, ...]
+    sampled: bool
+
+
+def is_given(text: str | None) -> bool:
+    return bool(text and text.strip())

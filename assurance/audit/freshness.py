@@ -1,0 +1,71 @@
+"""When a case expires, and grounds to doubt that its evidence is current."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from assurance.attestation import VALID_DAYS, shortfalls
+from assurance.audit.file import AuditFile
+from assurance.audit.labels import attestation_for
+from assurance.audit.notes import flagged, note
+from assurance.case import Note
+from assurance.presentation.numbers import counted, day
+
+_DOCUMENTS = {"policy": "policy", "rates": "rate card", "baseline": "baseline", "allocation": "allocation"}
+
+
+@dataclass(frozen=True)
+class Expiry:
+    last_day: date
+    reason: str
+    part: str  # The part of the bundle to renew.
+
+
+def expiry(file: AuditFile) -> Expiry | None:
+    calendar = file.calendar
+    if calendar.period is None:
+        return None
+    end, days = calendar.period.end, calendar.validity_days
+    reason = f"the policy accepts evidence for {counted(days, 'day')} after it ends, on {day(end)}"
+    limits = [Expiry(_later(end, days), reason, "traces")]
+    attestation = attestation_for(file.bundle)
+    if attestation and attestation.measured_at and not shortfalls(attestation, calendar.as_of):
+        reason = f"the labels' attestation of {day(attestation.measured_at)} lasts {VALID_DAYS} days"
+        limits.append(Expiry(_later(attestation.measured_at, VALID_DAYS), reason, "attestations"))
+    for part, noun in _DOCUMENTS.items():
+        if (document := getattr(file.bundle.assumptions, part)) and document.valid_until:
+            limits.append(Expiry(document.valid_until, f"the {noun} is valid only until then", part))
+    return min(limits, key=lambda limit: limit.last_day)
+
+
+def _later(start: date, days: int) -> date:
+    return date.fromordinal(min(start.toordinal() + days, date.max.toordinal()))
+
+
+def grounds(file: AuditFile) -> Iterator[Note]:
+    calendar, events, limit = file.calendar, file.traces.events, expiry(file)
+    if calendar.period is None or limit is None:
+        message = "The events have no times and the manifest has no window, so the evidence cannot be dated."
+        yield note("no_window", message, "Export timestamps, or set `window` in the manifest.", "manifest")
+        return
+    end = calendar.period.end
+    if (window := calendar.window) and (rows := flagged(events, "outside_window")).height:
+        message = (
+            f"The window, {day(window.start)} to {day(window.end)} in UTC, leaves out "
+            f"{counted(rows.height, 'event')}. They are counted all the same."
+        )
+        yield note("outside_window", message, "Correct the window, or export only what lies in it.", "manifest", rows)
+    if end > calendar.as_of:
+        message = f"The evidence ends on {day(end)}, after this evaluation on {day(calendar.as_of)}."
+        fix = "Check the timestamps, their date order and the window."
+        yield note("future_evidence", message, fix, "traces", flagged(events, "future_evidence"))
+    if (stale := events["stale_evidence"].sum()) * 2 > events.height:
+        message = (
+            f"{stale:,} of {counted(events.height, 'event')} are undated or more than "
+            f"{counted(calendar.validity_days, 'day')} older than the end of the evidence, {day(end)}."
+        )
+        fix = "Evaluate a recent run, with timestamps, without the old events."
+        yield note("stale_evidence", message, fix, "traces", flagged(events, "stale_evidence"))
+    if limit.last_day < calendar.as_of:
+        fix = "Evaluate a more recent run." if limit.part == "traces" else "Renew it, with a later `valid_until`."
+        yield note("expired", f"The last valid day was {day(limit.last_day)}: {limit.reason}.", fix, limit.part)

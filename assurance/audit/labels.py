@@ -1,0 +1,87 @@
+"""Grounds to doubt the labels, or that there are enough of them."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from math import sqrt
+
+import polars as pl
+
+from assurance.assumptions import Attestation
+from assurance.attestation import shortfalls
+from assurance.audit.file import AuditFile, is_given
+from assurance.audit.notes import note
+from assurance.bundle import Bundle
+from assurance.case import Note
+from assurance.checks.judgement import meets
+from assurance.checks.required import acceptable_rate
+from assurance.errors import quoted
+from assurance.exact import rounded
+from assurance.presentation.numbers import counted, percent, usd
+from assurance.statistics import share_lower
+from assurance.verdict import GateStatus
+
+SAMPLED_CONFIDENCE = Decimal("0.95")
+SKEW_SIGMAS = 3
+
+
+def grounds(file: AuditFile) -> Iterator[Note]:
+    yield from _instrument(file)
+    yield from _skew(file)
+    yield from _size(file)
+    yield from _confidence(file)
+
+
+def attestation_for(bundle: Bundle) -> Attestation | None:
+    attestations = bundle.assumptions.attestations
+    return attestations.root.get(bundle.manifest.label_source or "") if attestations else None
+
+
+def _instrument(file: AuditFile) -> Iterator[Note]:
+    source, attestation = file.bundle.manifest.label_source, attestation_for(file.bundle)
+    if not is_given(source):
+        fix = "Name the judge, test suite or reviewers in the manifest's `label_source`."
+        yield note("no_label_source", "The manifest does not say what produced the labels.", fix, "manifest")
+        return
+    fix = "Check its labels against reference labels (`countersign attest`), and record that in the attestations."
+    if attestation is None:
+        message = f"The labels come from {quoted(source)}, which has no attestation."
+        yield note("unattested_instrument", message, fix, "attestations")
+    elif reasons := shortfalls(attestation, file.calendar.as_of):
+        message = f"The attestation of {quoted(source)} is not valid: {'; '.join(reasons)}."
+        yield note("unattested_instrument", message, fix, "attestations")
+
+
+def _skew(file: AuditFile) -> Iterator[Note]:
+    totals, costs = file.totals, file.tasks["trace_cost_usd"]
+    if not file.sampled or totals is None or totals.trace_usd is None or costs.has_nulls():
+        return
+    overall, sample = Decimal(costs.sum()) / costs.len(), totals.trace_usd / totals.tasks
+    spread = costs.cast(pl.Float64).to_frame().select(pl.first().std(ddof=0)).item()
+    if not meets(overall - sample, "at_most", Decimal(SKEW_SIGMAS * spread / sqrt(totals.tasks))):
+        message = (
+            f"The labelled tasks' traces cost {usd(sample)} on average, against {usd(overall)} for all tasks. "
+            "A random sample would hardly be that much cheaper."
+        )
+        yield note("skewed_sample", message, "Draw the sample at random from all tasks, and label it.", "outcomes")
+
+
+def _size(file: AuditFile) -> Iterator[Note]:
+    tasks, least = file.bundle.outcomes.height if file.sampled else file.tasks.height, file.facts.policy.min_tasks
+    if tasks < least:
+        message = f"The evidence covers {counted(tasks, 'task')}, and the policy asks for at least {least:,}."
+        yield note("small_sample", message, f"Add {counted(least - tasks, 'more labelled task')}.", "outcomes")
+
+
+def _confidence(file: AuditFile) -> Iterator[Note]:
+    totals, floor, level = file.totals, file.facts.policy.min_acceptable_rate, file.facts.policy.min_confidence
+    if level is None and file.sampled:
+        level = SAMPLED_CONFIDENCE
+    if level is None or totals is None or floor is None or acceptable_rate(file.facts).status is not GateStatus.PASS:
+        return
+    lower = rounded(share_lower(totals.acceptable, totals.tasks, float(1 - level)))
+    if not meets(lower, "at_least", floor):
+        message = (
+            f"{totals.acceptable:,} acceptable of {counted(totals.tasks, 'task')} shows, with {percent(level)} "
+            f"confidence, a rate of only {percent(lower, exact=True)}. The policy asks for {percent(floor)}."
+        )
+        yield note("low_confidence", message, "Label more tasks, to narrow the margin of error.", "outcomes")

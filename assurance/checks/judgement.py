@@ -1,0 +1,81 @@
+"""A check's answer, and the one comparison of a figure with a limit that all checks share."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from assurance.case import Comparison, Unit
+from assurance.checks.facts import Figure
+from assurance.exact import finite, rounded
+from assurance.presentation.numbers import in_unit
+from assurance.verdict import GateStatus
+
+Bound = Literal["at_least", "at_most"]
+_GRAVEST_FIRST = (GateStatus.NOT_RUN, GateStatus.FAIL, GateStatus.UNDECIDED, GateStatus.PASS)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    status: GateStatus
+    message: str
+    comparisons: tuple[Comparison, ...] = ()
+
+    @classmethod
+    def passed(cls, message: str) -> "Judgement":
+        return cls(GateStatus.PASS, message)
+
+    @classmethod
+    def failed(cls, message: str) -> "Judgement":
+        return cls(GateStatus.FAIL, message)
+
+    @classmethod
+    def undecided(cls, message: str) -> "Judgement":
+        return cls(GateStatus.UNDECIDED, message)
+
+    @classmethod
+    def not_run(cls, message: str) -> "Judgement":
+        return cls(GateStatus.NOT_RUN, message)
+
+    @classmethod
+    def at_least(cls, figure: Figure | None, limit: Decimal | int | None, subject: str, unit: Unit) -> "Judgement":
+        return _compare(figure, "at_least", limit, subject, unit)
+
+    @classmethod
+    def at_most(cls, figure: Figure | None, limit: Decimal | int | None, subject: str, unit: Unit) -> "Judgement":
+        return _compare(figure, "at_most", limit, subject, unit)
+
+    @classmethod
+    def all_of(cls, *parts: "Judgement") -> "Judgement":
+        if not parts:
+            return cls.not_run("The policy sets no limit.")
+        return cls(
+            min((part.status for part in parts), key=_GRAVEST_FIRST.index),
+            " ".join(part.message for part in parts),
+            tuple(comparison for part in parts for comparison in part.comparisons),
+        )
+
+
+def meets(value: Decimal, bound: Bound, limit: Decimal) -> bool:
+    return rounded(value) >= rounded(limit) if bound == "at_least" else rounded(value) <= rounded(limit)
+
+
+def _compare(figure: Figure | None, bound: Bound, limit: Decimal | int | None, subject: str, unit: Unit) -> Judgement:
+    if limit is None:
+        return Judgement.not_run("The policy sets no limit.")
+    if figure is None:
+        return Judgement.not_run(f"{subject} cannot be worked out until the gaps are closed.")
+    worst, best, threshold = rounded(figure.worst), rounded(figure.best), rounded(limit)
+    if meets(worst, bound, threshold):
+        status = GateStatus.PASS
+    else:
+        status = GateStatus.UNDECIDED if meets(best, bound, threshold) else GateStatus.FAIL
+
+    def written(value: Decimal) -> str:
+        return in_unit(value, unit, exact=True) if value.is_finite() else "unbounded"
+
+    found = written(worst) if worst == best else f"{written(worst)} at worst and {written(best)} at best"
+    message = f"{subject} is {found}, and must be {bound.replace('_', ' ')} {written(threshold)}."
+    comparison = Comparison(
+        subject=subject, unit=unit, bound=bound, limit=threshold, worst=finite(worst), best=finite(best)
+    )
+    return Judgement(status, message, (comparison,))

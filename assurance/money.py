@@ -1,0 +1,40 @@
+"""Money in columns."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal, InvalidOperation
+
+import polars as pl
+
+from assurance.errors import Problem, Refusal
+from assurance.exact import rounded
+
+# A rate has 12 places and is per million tokens, so 18 places hold the price of any call exactly.
+COST_PLACES = 18
+COST = pl.Decimal(38, COST_PLACES)
+_TOO_LARGE = Decimal(10) ** 20
+
+
+def cell(value: Decimal) -> Decimal:
+    """`value` as a COST column holds it."""
+    if abs(value) >= _TOO_LARGE:
+        raise InvalidOperation
+    return rounded(value, COST_PLACES)
+
+
+def literal(value: Decimal) -> pl.Expr:
+    return pl.lit(cell(value), COST)
+
+
+@contextmanager
+def refusing_overflow() -> Iterator[None]:
+    try:
+        yield
+    except (InvalidOperation, pl.exceptions.ComputeError, pl.exceptions.InvalidOperationError) as error:
+        if not isinstance(error, InvalidOperation) and "decimal" not in str(error).lower():
+            raise
+        message = (
+            "The amounts come to 10^20 or more, which is too large to add up exactly. "
+            "Look for an id or a time in a column of tokens, minutes or dollars, or in a rate."
+        )
+        raise Refusal(Problem(message, code="amount_too_large")) from error

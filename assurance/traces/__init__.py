@@ -1,0 +1,1 @@
+"""What the events say, on their own: prices, parentage and totals by task."""

@@ -1,0 +1,33 @@
+"""Parent links as row numbers, so that questions about ancestry take log(depth) passes over a column."""
+
+import polars as pl
+
+
+def row_numbers(rows: int) -> pl.Series:
+    return pl.int_range(rows, dtype=pl.UInt32, eager=True)
+
+
+def parent_rows(events: pl.DataFrame) -> pl.Series:
+    """The row of each event's parent. Null where it names none, or one that its task lacks."""
+    if events["parent_event_id"].null_count() == events.height:
+        return row_numbers(0).clear(events.height)
+    candidates = events.select("task", parent_event_id="event_id", parent=row_numbers(events.height))
+    children = events.select("task", "parent_event_id")
+    return children.join(candidates, on=["task", "parent_event_id"], how="left", maintain_order="left")["parent"]
+
+
+def nearest(marked: pl.Series, parents: pl.Series) -> pl.Series:
+    """The row of the closest marked event at or above each event, or null."""
+    reach = row_numbers(parents.len()).zip_with(marked, parents)
+    # Each pass doubles the distance covered. The bound is what ends the walk round a cycle.
+    for _ in range(parents.len().bit_length()):
+        further = reach.gather(reach)
+        if further.equals(reach):
+            break
+        reach = further
+    return pl.select(pl.when(marked.gather(reach)).then(reach)).to_series()
+
+
+def has_child(parents: pl.Series) -> pl.Series:
+    rows = row_numbers(parents.len())
+    return rows.is_in(parents.filter(parents != rows).implode())

@@ -1,0 +1,127 @@
+"""The cost of each event, and every reason to doubt it."""
+
+from decimal import Decimal
+from functools import reduce
+from operator import add
+
+import polars as pl
+
+from assurance.assumptions import Rate, RateCard, TokenRates
+from assurance.exact import ZERO, amount
+from assurance.money import COST, cell, literal
+from assurance.schema import TOKEN_COLUMNS
+from assurance.traces.lookup import by_value
+
+RATE_KEYS = {bucket: bucket.replace("_tokens", "_per_million_usd") for bucket in TOKEN_COLUMNS}
+PRICED_BY = pl.Enum(["stated", "rate card"])
+
+IS_MODEL = (pl.col("event_type") == "model") | pl.col("is_summary")
+IS_TOOL = pl.col("event_type") == "tool"
+IS_DELEGATION = pl.col("event_type") == "delegation"
+
+
+class PriceList:
+    """A rate card as lookup tables. Each model has a row of prices per token, followed by a row for each tier."""
+
+    def __init__(self, card: RateCard) -> None:
+        self.authoritative = card.authoritative
+        self.tools = {name: cell(amount(price)) for name, price in card.tools.items()}
+        rows: list[dict[str, Decimal | None]] = []
+        tier_starts: list[list[int]] = []
+        names: dict[str, int] = {}
+        aliases: dict[str, int] = {}
+        for name, rate in card.models.items():
+            tiers = sorted(rate.tiers, key=lambda tier: tier.above_input_tokens)
+            names[name.lower()] = len(rows)
+            aliases |= {alias.lower(): len(rows) for alias in rate.aliases}
+            rows += [_per_token(rate, level) for level in (rate, *tiers)]
+            tier_starts += [[min(tier.above_input_tokens, 2**63 - 1) for tier in tiers], *([] for _ in tiers)]
+        self._first_rows = aliases | names
+        self._prices = pl.DataFrame(rows, schema=dict.fromkeys(TOKEN_COLUMNS, COST))
+        self._tier_starts = [
+            pl.Series([starts[level] if level < len(starts) else None for starts in tier_starts], dtype=pl.Int64)
+            for level in range(max(map(len, tier_starts), default=0))
+        ]
+
+    def rows(self, models: pl.Series, input_tokens: pl.Series) -> pl.Series:
+        """The row of prices for each call, or null where its model has none."""
+        first = by_value(
+            models,
+            lambda names: names.str.to_lowercase().replace_strict(
+                self._first_rows, default=None, return_dtype=pl.UInt32
+            ),
+        )
+        passed = ((input_tokens > starts.gather(first)).fill_null(False) for starts in self._tier_starts)
+        return reduce(add, (tier.cast(pl.UInt32) for tier in passed), first)
+
+    def per_token(self, bucket: str, rows: pl.Series) -> pl.Expr:
+        return pl.lit(self._prices[bucket].gather(rows))
+
+    def per_call(self, tools: pl.Series) -> pl.Series:
+        prices = by_value(tools, lambda names: names.replace_strict(self.tools, default=None, return_dtype=COST))
+        return prices.fill_null(literal(self.tools["*"])) if "*" in self.tools else prices
+
+    def lacking(self, calls: pl.DataFrame) -> pl.DataFrame:
+        """Each model that cannot be priced, with the rate that it lacks, or null if it has none at all."""
+        rows = self.rows(calls["model"], calls.select(pl.sum_horizontal(TOKEN_COLUMNS[:-1])).to_series())
+        lacks = (
+            calls.select(
+                pl.col("model").cast(pl.String),
+                key=pl.when(rows.is_not_null()).then(pl.lit(key)),
+                lacks=(pl.col(bucket) > 0) & self.per_token(bucket, rows).is_null(),
+            ).filter("lacks")
+            for bucket, key in RATE_KEYS.items()
+        )
+        return pl.concat(lacks).drop("lacks").unique().sort("model", "key")
+
+
+def _per_token(base: Rate, level: TokenRates) -> dict[str, Decimal | None]:
+    rates = base.model_dump(exclude_none=True) | level.model_dump(exclude_none=True)
+    return {bucket: cell(amount(rates[key]).scaleb(-6)) if key in rates else None for bucket, key in RATE_KEYS.items()}
+
+
+def price(events: pl.DataFrame, prices: PriceList) -> pl.DataFrame:
+    """For each event: `cost_usd` (null if it has no price), `listed_usd` (its tokens at the card's rates) and flags."""
+    used = [bucket for bucket in TOKEN_COLUMNS if events[bucket].max()]
+    inputs = [pl.col(bucket).fill_null(0) for bucket in used if bucket != "output_tokens"]
+    events = events.with_columns(inputs=reduce(add, inputs, pl.lit(0, pl.Int64)))
+    rows = prices.rows(events["model"], events["inputs"])
+
+    has_tokens = (pl.col("inputs") > 0) | (pl.col("output_tokens").fill_null(0) > 0)
+    # A bucket that is used and has no rate is null, and so makes the whole sum null.
+    buckets = (
+        pl.when(pl.col(bucket) > 0)
+        .then(prices.per_token(bucket, rows) * pl.col(bucket).cast(pl.Decimal(38, 0)))
+        .otherwise(literal(ZERO))
+        for bucket in used
+    )
+    events = events.with_columns(
+        has_tokens=has_tokens,
+        listed_usd=pl.when(has_tokens).then(reduce(add, buckets, literal(ZERO))),
+        zero_is_blank=((IS_MODEL | IS_DELEGATION) & (pl.col("direct_cost_usd") == 0)).fill_null(False),
+        tool_usd=pl.when(IS_TOOL).then(pl.lit(prices.per_call(events["name"]))),
+        failed=by_value(events["status"], lambda status: status.str.to_lowercase() == "error").fill_null(False),
+    )
+
+    has_tokens, listed, tool = pl.col("has_tokens"), pl.col("listed_usd"), pl.col("tool_usd")
+    overruled = listed.is_not_null() & prices.authoritative
+    stated = pl.col("direct_cost_usd").is_not_null() & ~pl.col("zero_is_blank") & ~overruled
+    lost_output = pl.col("output_tokens").is_null() & (prices.per_token("output_tokens", rows) > 0).fill_null(False)
+    return events.select(
+        "has_tokens",
+        "listed_usd",
+        cost_usd=pl.when(stated)
+        .then(pl.col("direct_cost_usd").cast(COST))
+        .when(has_tokens)
+        .then(listed)
+        .otherwise(tool.fill_null(literal(ZERO))),
+        priced_by=pl.when(stated)
+        .then(pl.lit("stated", PRICED_BY))
+        .when(listed.is_not_null() | tool.is_not_null())
+        .then(pl.lit("rate card", PRICED_BY)),
+        is_stated=stated,
+        unpriced_usage=~stated & has_tokens & listed.is_null(),
+        unmetered_call=IS_MODEL & ~stated & ~pl.col("failed") & ((pl.col("inputs") == 0) | lost_output),
+        unpriced_tool=IS_TOOL & ~stated & ~has_tokens & tool.is_null(),
+        zero_cost_repriced=pl.col("zero_is_blank") & has_tokens,
+    )

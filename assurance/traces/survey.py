@@ -1,0 +1,140 @@
+"""One pass over the events, a batch of whole tasks at a time, so that working memory does not grow with the bundle."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+import polars as pl
+
+from assurance.assumptions import Policy, RateCard
+from assurance.bundle import Bundle
+from assurance.case import Delegation, Usage
+from assurance.traces import delegation, usage
+from assurance.traces.cycles import cycles
+from assurance.traces.dates import Calendar
+from assurance.traces.lineage import nearest, parent_rows
+from assurance.traces.pricing import IS_MODEL, PriceList, price
+from assurance.traces.repetition import run_starts
+
+BATCH_ROWS = 250_000
+
+# Each is a Boolean column of the events and of the tasks, named after the note that it would stand behind.
+FLAGS = (
+    "unpriced_usage",
+    "unmetered_call",
+    "unpriced_tool",
+    "understated_cost",
+    "zero_cost_repriced",
+    "missing_parent",
+    "undeclared_delegation",
+    "unrecorded_delegation",
+    "outside_window",
+    "future_evidence",
+    "stale_evidence",
+    "repeated_tool_shape",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    events: pl.DataFrame
+    tasks: pl.DataFrame
+    usage: Usage
+    delegation: Delegation
+    cycles: pl.DataFrame
+    # Over the events whose stated cost is in use and whose tokens the rate card can price.
+    stated_usd: Decimal
+    listed_usd: Decimal
+
+
+def survey(bundle: Bundle, policy: Policy, calendar: Calendar) -> Survey:
+    prices = PriceList(bundle.assumptions.rates or RateCard())
+    declared = frozenset(bundle.manifest.declared_delegations)
+    added, totals, models, branches, comparable = [], [], [], [], []
+    for batch in _batches(bundle.events):
+        batch = _examine(batch, prices, declared, policy, calendar)
+        added.append(batch.select("cost_usd", "priced_by", "delegated", "rootless", *FLAGS))
+        totals.append(_by_task(batch))
+        models.append(usage.by_model(batch))
+        branches.append(delegation.branches(batch))
+        both_known = pl.col("is_stated") & pl.col("listed_usd").is_not_null()
+        comparable.append(batch.select(pl.col("cost_usd", "listed_usd").filter(both_known).sum()))
+    events, tasks = bundle.events.hstack(pl.concat(added)), pl.concat(totals, rechunk=True)
+    stated_usd, listed_usd = pl.concat(comparable).sum().row(0)
+    return Survey(
+        events=events.drop("rootless"),
+        tasks=tasks,
+        usage=usage.summarise(pl.concat(models), tasks.height, events.height),
+        delegation=delegation.summarise(events, pl.concat(branches), declared),
+        cycles=cycles(events, bundle.edges),
+        stated_usd=stated_usd,
+        listed_usd=listed_usd,
+    )
+
+
+def _batches(events: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    ids, start = events["task_id"], 0
+    while events.height - start > BATCH_ROWS:
+        end = ids.search_sorted(ids[start + BATCH_ROWS - 1], side="right")
+        if end == events.height:
+            break
+        yield events[start:end].rechunk()
+        start = end
+    yield events[start:].rechunk()
+
+
+def _examine(
+    events: pl.DataFrame, prices: PriceList, declared: frozenset[str], policy: Policy, calendar: Calendar
+) -> pl.DataFrame:
+    events = events.hstack(price(events, prices)).with_columns(task=pl.col("task_id").rle_id().set_sorted())
+    parents = parent_rows(events)
+    events = events.with_columns(
+        parent=parents,
+        rootless=nearest(parents.is_null(), parents).is_null(),
+        missing_parent=pl.col("parent_event_id").is_not_null() & parents.is_null(),
+        understated_cost=(pl.col("is_stated") & (pl.col("cost_usd") < pl.col("listed_usd"))).fill_null(False),
+        repeated_tool_shape=run_starts(events, policy.repetition_warning_threshold),
+        **dict.fromkeys(("outside_window", "future_evidence", "stale_evidence"), pl.lit(False)) | calendar.flags(),
+    )
+    return delegation.mark(events, declared)
+
+
+def _by_task(events: pl.DataFrame) -> pl.DataFrame:
+    raised = [flag for flag in FLAGS if events[flag].any()]
+    is_call = pl.col("event_type") != "other"
+    tasks = (
+        events.select(
+            "task",
+            "task_id",
+            "timestamp",
+            *raised,
+            trace_cost_usd="cost_usd",
+            model_usd=pl.when(IS_MODEL | pl.col("has_tokens")).then("cost_usd"),
+            undeclared_usd=pl.when("undeclared_delegation").then("cost_usd"),
+            known_calls=pl.when("is_summary").then("calls").otherwise(is_call),
+            uncounted=pl.col("is_summary") & pl.col("calls").is_null(),
+            metered=is_call | pl.col("is_stated"),
+        )
+        .group_by("task", maintain_order=True)
+        .agg(
+            pl.col("task_id").first(),
+            pl.col("trace_cost_usd", "model_usd", "undeclared_usd", "known_calls").sum(),
+            pl.col("uncounted", "metered", *raised).any(),
+            events=pl.len(),
+            started_at=pl.col("timestamp").min(),
+        )
+        .with_columns(pl.lit(False).alias(flag) for flag in FLAGS if flag not in raised)
+    )
+    trace, model = (pl.when(~pl.col("unpriced_usage")).then(name) for name in ("trace_cost_usd", "model_usd"))
+    return tasks.with_columns(unmetered_call=pl.col("unmetered_call") | ~pl.col("metered")).select(
+        "task_id",
+        "started_at",
+        "events",
+        "known_calls",
+        "undeclared_usd",
+        *FLAGS,
+        calls=pl.when(~pl.col("uncounted")).then("known_calls"),
+        trace_cost_usd=trace,
+        model_usd=model,
+        tool_usd=trace - model,
+    )
