@@ -42,7 +42,7 @@ CODES = tuple(sorted(["divergence", "meltdown_loop", *(detector.code for detecto
 
 
 def watch(scored: pl.DataFrame, detectors: Iterable[Detector] = DETECTORS) -> pl.DataFrame:
-    """For each row, whether each alarm holds (null while its detector is unarmed) and, as `CODE_shift`, by how much."""
+    """For each row, whether each alarm holds and, as `CODE_shift`, by how much. Both are null while it is unarmed."""
     span = pl.col("timestamp") - pl.col("timestamp").shift(_LOOP_ROWS - 1)
     alarms = scored.select(
         "agent_id",
@@ -69,9 +69,11 @@ def _against_baseline(scored: pl.DataFrame, detector: Detector) -> pl.DataFrame:
         signals.lazy()
         .join(baselines.lazy(), on="agent_id", how="left", maintain_order="left")
         .with_columns(
-            shift=rounded(mean_of_last(RECENT_ROWS, signal) - pl.col("mean")),
-            recent=count_of_last(RECENT_ROWS, signal.is_not_null()),
+            shift=rounded(mean_of_last(RECENT_ROWS, signal, whole=True) - pl.col("mean")),
+            recent=count_of_last(RECENT_ROWS, signal.is_not_null(), whole=True),
         )
-        .select(pl.when(armed).then(holds).alias(detector.code), shift.alias(f"{detector.code}_shift"))
+        .select(
+            pl.when(armed).then(holds).alias(detector.code), pl.when(armed).then(shift).alias(f"{detector.code}_shift")
+        )
         .collect(engine="in-memory")
     )

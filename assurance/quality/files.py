@@ -9,7 +9,7 @@ from assurance.case import SourceFile
 from assurance.errors import Problems
 from assurance.quality.dimensions import INTENT_TYPES
 from assurance.quality.mandates import Mandates
-from assurance.quality.purchases import CLAIMS, STATUSES, Purchases, respell
+from assurance.quality.purchases import CLAIMS, STATUSES, Purchases, aligned, respell
 from assurance.reading.columns import Column, Kind, Table, read_table
 from assurance.reading.limits import DEFAULT_LIMITS, Limits
 from assurance.reading.tables import RawTable
@@ -78,9 +78,9 @@ def read_purchases(
             _find_repeats(tables["intents"], "position", "already has an intent", problems)
     problems.refuse_any()
 
-    claims = tables["intents"].rows.select("position", *CLAIMS)
+    claims = aligned(tables["intents"].rows.select("position", *CLAIMS), transactions["position"])
     purchases = Purchases.normalised(
-        transactions.join(claims, on="position", how="left", maintain_order="left"),
+        transactions.hstack(claims),
         tables["offers"].rows,
         mandates or Mandates(agents=()),
     )
@@ -103,11 +103,12 @@ def _checked(table: Table, problems: Problems) -> Table:
 
 def _placed(table: Table, transactions: pl.DataFrame, problems: Problems) -> Table:
     """The table with each row's transaction as a `position`."""
-    # A transaction's rows usually come together, and each such run needs looking up only once.
+    # A transaction's rows usually come together, so a run is looked up once; in the transactions' order, not at all.
     ids = table.rows[_ID.name]
     starts_run = ids.ne_missing(ids.shift())
-    known = transactions.select(_ID.name, "position")
-    runs = ids.filter(starts_run).to_frame().join(known, on=_ID.name, how="left", maintain_order="left")
+    firsts, runs = ids.filter(starts_run), transactions.select(_ID.name, "position")
+    if not firsts.equals(runs[_ID.name]):
+        runs = firsts.to_frame().join(runs, on=_ID.name, how="left", maintain_order="left")
     table = replace(table, rows=table.rows.with_columns(runs["position"].gather(starts_run.cum_sum() - 1)))
     message = "There is no transaction {value}. Add it to the transactions, or remove this row."
     problems.add(*table.problems(pl.col("position").is_null(), _ID.name, message, code="unknown_id"))

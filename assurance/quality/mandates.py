@@ -4,12 +4,19 @@ from collections import Counter
 from decimal import Decimal
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints, field_validator
+from pydantic import AfterValidator, Field, StringConstraints, field_validator
 
 from assurance.assumptions import Document, Part, Share
 
+
+def _to_twelve_places(amount: Decimal) -> Decimal:
+    if not (rounded := round(amount, 12)):
+        raise ValueError("This is 0 to twelve decimal places, and must be above it")
+    return amount if rounded == amount else rounded
+
+
 # The upper bound keeps a limit inside the decimal columns that it is compared with.
-Positive = Annotated[Decimal, Field(gt=0, lt=10**18, allow_inf_nan=False)]
+Positive = Annotated[Decimal, Field(gt=0, lt=10**15, allow_inf_nan=False), AfterValidator(_to_twelve_places)]
 # Vendors and categories match whatever their letter case.
 Label = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
 

@@ -90,6 +90,13 @@ class Purchases:
         return Purchases(transactions, offers, Mandates(agents=mandates))
 
 
+def aligned(rows: pl.DataFrame, positions: pl.Series) -> pl.DataFrame:
+    """The one row that has each of these positions, or nulls."""
+    if not rows["position"].equals(positions):
+        rows = positions.to_frame().join(rows, on="position", how="left", maintain_order="left")
+    return rows.drop("position")
+
+
 def respell(rows: pl.DataFrame, **spellings: pl.Expr) -> pl.DataFrame:
     """Rewrite categorical columns by their distinct values, each expression reading those as `pl.first()`."""
     for name, spelling in spellings.items():

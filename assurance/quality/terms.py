@@ -6,7 +6,7 @@ import polars as pl
 
 from assurance.quality.dimensions import DIMENSIONS, RISKS, WEIGHTS
 from assurance.quality.mandates import Mandate
-from assurance.quality.purchases import Purchases
+from assurance.quality.purchases import Purchases, aligned
 from assurance.quality.windows import number_rows, streak
 from assurance.schema import MONEY
 
@@ -32,7 +32,7 @@ def with_terms(purchases: Purchases, as_of: date) -> pl.DataFrame:
     mandates = purchases.mandates.agents
     rows = number_rows(purchases.transactions.filter(pl.col("timestamp").dt.date() <= as_of))
     rows = rows.join(_mandate_table(mandates), on="agent_id", how="left", maintain_order="left")
-    rows = rows.join(_market(purchases), on="position", how="left", maintain_order="left")
+    rows = rows.hstack(aligned(_market(purchases), rows["position"]))
     rows = rows.join(_named_risks(rows["risks"]), on="risks", how="left", maintain_order="left")
     rows = rows.with_columns(
         *(pl.col(f"{dimension}_weight").fill_null(weight) for dimension, weight in WEIGHTS.items()),
@@ -126,7 +126,7 @@ def _market(purchases: Purchases) -> pl.DataFrame:
         offers.select("position", "seen", "seeks_value", "quality", price=price, vendor=is_last_of_vendor & eligible)
         .with_columns(cost=_cost(pl.col("price")), vendor_seen=pl.col("vendor") & seen)
         .with_columns(seen_cost=pl.when(seen).then("cost"))
-        .group_by("position")
+        .group_by("position", maintain_order=True)
         .agg(
             offers_seen=seen.sum(),
             vendors=pl.col("vendor").sum(),

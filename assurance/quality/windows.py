@@ -19,16 +19,17 @@ def streak(*columns: str) -> pl.Expr:
     return _count_from((ROW == 1) | _changes(*columns))
 
 
-def count_of_last(size: int, holds: pl.Expr) -> pl.Expr:
-    return _sum_of_last(size, holds.cast(pl.Int64))
+def count_of_last(size: int, holds: pl.Expr, *, whole: bool = False) -> pl.Expr:
+    """`whole` is faster, and right only at rows that have `size` of the agent's rows before them."""
+    return _sum_of_last(size, holds.cast(pl.Int64), whole)
 
 
-def mean_of_last(size: int, values: pl.Expr) -> pl.Expr:
+def mean_of_last(size: int, values: pl.Expr, *, whole: bool = False) -> pl.Expr:
     """The mean of the known values, which lie in -1..1, among the agent's last `size` rows."""
     # Whole numbers add exactly, so no agent's mean depends on the rows before its window.
     scale = 1e15
-    total = _sum_of_last(size, (values * scale).cast(pl.Int64))
-    known = count_of_last(size, values.is_not_null())
+    total = _sum_of_last(size, (values * scale).cast(pl.Int64), whole)
+    known = count_of_last(size, values.is_not_null(), whole=whole)
     return pl.when(known > 0).then(total / scale / known)
 
 
@@ -36,9 +37,11 @@ def rounded(ratio: pl.Expr) -> pl.Expr:
     return ratio.round(PLACES)
 
 
-def _sum_of_last(size: int, values: pl.Expr) -> pl.Expr:
+def _sum_of_last(size: int, values: pl.Expr, whole: bool) -> pl.Expr:
     # The running total may wrap around; the difference of two nearby totals is right even then.
     totals = values.fill_null(0).cum_sum()
+    if whole:
+        return totals.diff(size)
     first = _index() - ROW.clip(upper_bound=size) + 1
     return totals - totals.shift(fill_value=0).gather(first)
 

@@ -229,7 +229,7 @@ class _Reading:
         from assurance.quality.files import read_purchases
 
         self.progress("Reading purchases", 0, 1)
-        purchases, sources = read_purchases(tables, self.parts.get("mandates"))
+        purchases, sources = read_purchases(tables, self.parts.get("mandates"), self.limits)
         self.sources += sources
         return purchases
 
