@@ -50,7 +50,7 @@ def remove_second_factor(person: User, actor: User, authenticated_at: datetime |
 
 @transaction.atomic
 def unlink_provider(person: User, actor: User, authenticated_at: datetime | None) -> None:
-    """Let the next verified single sign-on with this address take the account, as after a change of provider."""
+    """Let the next verified single sign-on with this address take the account."""
     require_administrator(actor)
     require_fresh(authenticated_at, "unlink single sign-on")
     chain.lock()

@@ -45,7 +45,7 @@ def rename_team(team: Team, actor: User, name: str) -> None:
 
 
 def _require_unused_name(name: str, team: Team | None = None) -> None:
-    if Team.objects.filter(name__iexact=name).exclude(pk=team.pk if team else None).exists():
+    if any(other != team for other in Team.objects.filter(name__iexact=name)):
         raise Invalid("name_taken", f"There is already a team called “{name}”.", field="name")
 
 

@@ -1,5 +1,7 @@
 """Who gets in, and how."""
 
+from hashlib import sha256
+
 from django.core.exceptions import ImproperlyConfigured
 
 from portal.settings.environment import env
@@ -56,7 +58,8 @@ MFA_TOTP_ISSUER = "Countersign"
 MFA_TOTP_TOLERANCE = 1
 
 OIDC_ISSUER = env.str("OIDC_ISSUER", "").rstrip("/")
-OIDC_PROVIDER_ID = "sso"
+# A subject means something only at its own issuer: after a change of provider, the same one may be someone else.
+OIDC_PROVIDER_ID = sha256(OIDC_ISSUER.encode()).hexdigest()[:16]
 OIDC_NAME = env.str("OIDC_NAME", "") or "single sign-on"
 OIDC_GROUPS = env.str("OIDC_GROUPS", "")
 OIDC_GROUPS_CLAIM = env.str("OIDC_GROUPS_CLAIM", "") or "groups"

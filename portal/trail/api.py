@@ -15,7 +15,7 @@ class EventSerializer(serializers.ModelSerializer):
 
     at = serializers.DateTimeField(format="%Y-%m-%dT%H:%M:%S.%f+00:00")
     description = serializers.SerializerMethodField()
-    workload_slug = serializers.SlugRelatedField("slug", source="workload", read_only=True, allow_null=True)
+    workload_slug = serializers.CharField(source="workload.slug", allow_null=True)
 
     class Meta:
         model = Event

@@ -61,7 +61,7 @@ def admit(identity: Identity, account: SocialAccount) -> User:
     person = _linked_person(identity) or _existing_person(identity) or _new_person(identity)
     if not person.is_active:
         raise Forbidden("deactivated", "Your account has been deactivated. An administrator can reactivate it.")
-    if not person.signs_in_at_provider:
+    if not _is_linked(person):
         _link(person, account)
     set_name(person, None, identity.name or person.name)
     _follow_email(person, identity)
@@ -96,9 +96,14 @@ def _linked_person(identity: Identity) -> User | None:
     return linked.first()
 
 
+def _is_linked(person: User) -> bool:
+    """To the present provider, rather than to a former one."""
+    return SocialAccount.objects.filter(user=person, provider=settings.OIDC_PROVIDER_ID).exists()
+
+
 def _existing_person(identity: Identity) -> User | None:
     person = User.objects.filter(email__iexact=identity.email).first()
-    if person and person.signs_in_at_provider:
+    if person and _is_linked(person):
         raise Forbidden(
             "other_identity",
             f"The account for {identity.email} is linked to a different identity at the provider. "
@@ -138,6 +143,7 @@ def _link(person: User, account: SocialAccount) -> None:
     # From now on the provider is the only way in. This also ends any session that the password opened.
     person.set_unusable_password()
     person.save(update_fields=["password"])
+    SocialAccount.objects.filter(user=person).delete()
     account.user = person
     account.save()
     record("single_sign_on.linked", person, None, subject=account.uid)

@@ -27,7 +27,7 @@ def confirmed_administrator(view: Callable[..., HttpResponseBase]) -> Callable[.
 
 def resumed(form_class: type[F], request: HttpRequest, **initial: Any) -> F:
     """A form that starts from the query string, where `fresh_required` leaves what had been typed."""
-    if request.GET:
+    if request.GET.keys() & form_class.base_fields.keys():
         fields = form_class.base_fields.items()
         typed = {name: field.widget.value_from_datadict(request.GET, {}, name) for name, field in fields}
         initial |= {name: value for name, value in typed.items() if value is not None}

@@ -5,6 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 import requests
+from allauth.socialaccount.models import SocialAccount
 from django.core.exceptions import ImproperlyConfigured
 from django.test import Client
 from django.urls import reverse
@@ -135,6 +136,19 @@ def test_a_reused_address_needs_an_administrator(client, provider, administratin
     assert not is_signed_in(client)
     provider.sign_in(client, sub="two")
     assert is_signed_in(client)
+
+
+def test_after_a_change_of_provider_the_address_decides_and_not_the_subject(client, provider):
+    provider.sign_in(Client())
+    first = User.objects.get()
+    SocialAccount.objects.update(provider="former")
+    provider.knows("one", email="stranger@example.com")
+    provider.knows("two")
+
+    provider.sign_in(client, sub="one")
+    assert client.get("/").context["user"] != first
+    provider.sign_in(client, sub="two")
+    assert client.get("/").context["user"] == first
 
 
 def test_an_invitation_admits_someone_in_no_group(client, provider, administrator, team):
