@@ -2,8 +2,8 @@
 
 import shutil
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from enum import StrEnum
 from functools import partial
@@ -53,20 +53,23 @@ def today() -> date:
     return datetime.now(UTC).date()
 
 
-def working(message: str) -> AbstractContextManager[object]:
-    """Show a spinner on standard error, when a person is watching it."""
+@contextmanager
+def working(message: str) -> Iterator[Callable[[str, int, int], None]]:
+    """Show a spinner on standard error, when a person is watching it. Gives a function that reports progress."""
     if not sys.stderr.isatty():
-        return nullcontext()
+        yield lambda stage, done, total: None
+        return
     from rich.console import Console
 
-    return Console(stderr=True).status(message)
+    with Console(stderr=True).status(message) as status:
+        yield lambda stage, done, total: status.update(f"{stage}: {done / total:.0%}" if total > 1 else stage)
 
 
 def read_bundle(paths: list[Path], settings: list[str] | None = None) -> "Bundle":
     from assurance import load_bundle
 
-    with working("Reading the evidence"):
-        bundle = load_bundle(*paths)
+    with working("Reading the evidence") as progress:
+        bundle = load_bundle(*paths, progress=progress)
     if not settings:
         return bundle
     from assurance.overrides import override

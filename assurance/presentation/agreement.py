@@ -13,7 +13,8 @@ def agreement(found: Agreement, shortfalls: Sequence[str]) -> Section:
     answer = f"The labels agree with the reference on {percent(found.raw_agreement)} of {tasks}."
     kappa = "undefined, since every label is the same" if found.cohens_kappa is None else f"{found.cohens_kappa:.3f}"
     facts = [("Raw agreement", f"{found.raw_agreement:.3f}"), ("Cohen’s kappa", kappa)]
-    facts += [("Falls short", shortfall) for shortfall in shortfalls]
+    if shortfalls:
+        answer += f" It falls short because {', and '.join(shortfalls).replace('`', '')}."
     counts = table(
         "Labels against the reference",
         ["Labelled", "Reference: acceptable", "Reference: not acceptable"],

@@ -10,6 +10,7 @@ import typer
 import assurance
 from assurance.answers import Agreement
 from assurance.assumptions import Attestations
+from assurance.attestation import attestation_of, shortfalls
 from assurance.presentation.agreement import agreement
 from countersign.terminal import Format, FormatOption, iso_date, print_section, today, working
 
@@ -27,9 +28,7 @@ class Attested(Agreement):
 def command(
     table: Annotated[Path, typer.Argument(help="One row a task, with its label and its reference label.")],
     instrument: Annotated[str, typer.Option(help="What made the labels: the manifest's label_source.")] = "labels",
-    reference: Annotated[
-        str | None, typer.Option(help="Who or what made the reference labels. A valid attestation names it.")
-    ] = None,
+    reference: Annotated[str, typer.Option(help="Who or what made the reference labels. Needed to be valid.")] = "",
     method: Annotated[Method, typer.Option(help="The measure to attest with.")] = Method.KAPPA,
     measured_at: Annotated[
         date | None,
@@ -46,8 +45,6 @@ def command(
     """Work out raw agreement and Cohen's kappa from labels and reference labels."""
     with working("Reading the labels"):
         found = assurance.attest(table, label_column=label_column, reference_column=reference_column)
-    from assurance.attestation import attestation_of, shortfalls
-
     record = attestation_of(found, reference=reference, measured_at=measured_at or today(), method=method.value)
     result = Attested(**dict(found), attestations={instrument: record}, shortfalls=shortfalls(record, today()))
     if write:

@@ -11,6 +11,7 @@ from django.utils import timezone
 import assurance
 from assurance.answers import Agreement
 from assurance.assumptions import Assumptions, Attestation, Attestations, Baseline
+from assurance.attestation import attestation_of, shortfalls
 from portal.accounts.access import require_role
 from portal.accounts.models import User
 from portal.assumptions.models import Revision
@@ -63,8 +64,6 @@ def measure(
         path = Path(folder, labels.name or "labels.csv")
         path.write_bytes(b"".join(labels.chunks()))
         found = assurance.attest(path, label_column=label_column or None, reference_column=reference_column or None)
-    from assurance.attestation import attestation_of, shortfalls
-
     attestation = attestation_of(found, reference=reference, measured_at=measured_at, method=method)
     return Measurement(labels, instrument, found, attestation, shortfalls(attestation, timezone.localdate()))
 
