@@ -14,11 +14,11 @@ from assurance.assumptions import Allocation, Assumptions, Policy
 from assurance.case import Case, Note
 from assurance.checks import Column, Facts
 from assurance.checks.contract import compose
-from assurance.checks.facts import column_key
 from assurance.decision import Decision, Panel
 from assurance.errors import Problem, Refusal, quoted
 from assurance.exact import ONE, ZERO, amount, exactly
 from assurance.metrics import labour_usd, measure, worst_case
+from assurance.schema import header_key
 from assurance.tasks import LABELLED, MINUTES, RISK
 from assurance.totals import Totals, p95_rank, total
 
@@ -107,7 +107,7 @@ class Scenarios:
         factors = {"business_value_usd": value, "remediation_cost_usd": risk, "incident_loss_usd": risk}
         columns = dict(totals.columns)
         for header, factor in factors.items():
-            if old := columns.get(key := column_key(header)):
+            if old := columns.get(key := header_key(header)):
                 columns[key] = Column(old.count, old.sum * factor, old.min * factor, old.max * factor)
         return replace(
             totals,

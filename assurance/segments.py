@@ -7,12 +7,12 @@ import polars as pl
 from assurance.audit.file import AuditFile
 from assurance.audit.notes import listed, note
 from assurance.case import Note, Segment
-from assurance.checks.facts import column_key
 from assurance.decision import Panel
 from assurance.errors import quoted
 from assurance.metrics import measure, worst_case
 from assurance.presentation.numbers import counted
 from assurance.quality.report import DecisionQuality
+from assurance.schema import header_key
 from assurance.tasks import outcome_columns
 from assurance.totals import total_by
 from assurance.verdict import GateStatus
@@ -28,7 +28,7 @@ def segment(file: AuditFile, panel: Panel) -> tuple[list[Segment], list[Note]]:
         return segments, notes
     columns, omitted = outcome_columns(file.tasks), []
     for header in dict.fromkeys(file.facts.policy.segments):
-        if (cells := columns.get(column_key(header))) is None:
+        if (cells := columns.get(header_key(header))) is None:
             omitted.append(f"the outcomes have no column {quoted(header)}")
             continue
         values = _as_text(cells)

@@ -5,9 +5,9 @@ import polars as pl
 from assurance import schema
 from assurance.assumptions import Allocation
 from assurance.bundle import Bundle
-from assurance.checks.facts import column_key
 from assurance.exact import ZERO, amount
 from assurance.money import COST, literal
+from assurance.schema import header_key
 
 COST_COLUMNS = ("human_minutes", "remediation_cost_usd", "incident_loss_usd")
 AMOUNT_COLUMNS = ("business_value_usd", *COST_COLUMNS)
@@ -60,9 +60,9 @@ def own_columns(outcomes: pl.DataFrame) -> list[str]:
 
 
 def outcome_columns(tasks: pl.DataFrame) -> dict[str, pl.Series]:
-    """The columns that a policy can name, by `column_key`."""
+    """The columns that a policy can name, by `header_key`."""
     names = [name for name in tasks.columns if name.startswith(OWN_COLUMN)] + ["acceptable", *AMOUNT_COLUMNS]
-    return {column_key(name.removeprefix(OWN_COLUMN)): tasks[name] for name in names}
+    return {header_key(name.removeprefix(OWN_COLUMN)): tasks[name] for name in names}
 
 
 def is_joined(tasks: pl.DataFrame) -> bool:

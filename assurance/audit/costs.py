@@ -9,13 +9,13 @@ import polars as pl
 from assurance.audit.file import AuditFile, is_given
 from assurance.audit.notes import flagged, listed, names, note
 from assurance.case import Note, Reconciliation
-from assurance.checks.facts import column_key
 from assurance.checks.judgement import meets
 from assurance.checks.required import counterfactual
 from assurance.errors import quoted
 from assurance.exact import amount
 from assurance.metrics import measure
 from assurance.presentation.numbers import counted, percent, usd
+from assurance.schema import header_key
 from assurance.tasks import COST_COLUMNS, own_columns
 from assurance.verdict import GateStatus
 
@@ -74,11 +74,11 @@ def _unmapped(file: AuditFile) -> Iterator[Note]:
     outcomes = file.bundle.outcomes
     absent = [name for name in COST_COLUMNS if not outcomes[name].count()]
     read = [column for check in file.checks for column in check.columns]
-    used = set(map(column_key, [*read, *file.facts.policy.segments, *file.bundle.manifest.ignored_columns]))
+    used = set(map(header_key, [*read, *file.facts.policy.segments, *file.bundle.manifest.ignored_columns]))
     unused = [
         name
         for name in own_columns(outcomes)
-        if outcomes[name].dtype.is_numeric() and outcomes[name].count() and column_key(name) not in used
+        if outcomes[name].dtype.is_numeric() and outcomes[name].count() and header_key(name) not in used
     ]
     if absent and unused:
         message = (

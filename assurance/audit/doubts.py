@@ -8,10 +8,10 @@ from assurance.audit.file import AuditFile
 from assurance.audit.notes import flagged, listed, note
 from assurance.case import Note
 from assurance.checks import Check, Dimension
-from assurance.checks.facts import column_key
 from assurance.decision import Decision
 from assurance.errors import quoted
 from assurance.presentation.numbers import counted
+from assurance.schema import header_key
 from assurance.tasks import LABELLED, outcome_columns
 from assurance.verdict import GateStatus
 
@@ -47,6 +47,6 @@ def _causes(check: Check, tasks: pl.DataFrame) -> Iterator[tuple[str, pl.Expr]]:
         yield "a `business_value_usd` (or a default in the allocation)", unknown
     columns = outcome_columns(tasks)
     for header in check.columns:
-        cells = columns.get(column_key(header))
+        cells = columns.get(header_key(header))
         unusable = True if cells is None or cells.dtype == pl.String else pl.lit(cells.is_null())
         yield f"a number in {quoted(header)}", LABELLED & unusable

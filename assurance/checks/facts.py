@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from assurance.assumptions import Policy
 from assurance.quality.report import DecisionQuality
+from assurance.schema import header_key
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,6 @@ class Column:
         return self.sum / self.count
 
 
-def column_key(header: str) -> str:
-    """A policy names a column as loosely as a header does: without regard to case, spaces or punctuation."""
-    return "".join(filter(str.isalnum, header.casefold())) or header
-
-
 @dataclass(frozen=True)
 class Facts:
     policy: Policy = field(default_factory=Policy)
@@ -48,4 +44,4 @@ class Facts:
 
     def column(self, header: str) -> Column | None:
         """None if the column is absent, holds text or has a blank cell."""
-        return next((column for name, column in self.columns.items() if column_key(name) == column_key(header)), None)
+        return next((column for name, column in self.columns.items() if header_key(name) == header_key(header)), None)

@@ -71,6 +71,10 @@ def _stays_whole(file: EvidenceFile, members: list[str]) -> bool:
     return file.suffix in PROSE_SUFFIXES or INDEX in members or not OFFICE_MARKS.isdisjoint(members) or is_export(file)
 
 
+def with_overrides(bundle: Bundle, overrides: Mapping[str, Any]) -> Bundle:
+    return _changed(bundle, _changes({}, overrides))
+
+
 def _changes(manifest: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     changes: dict[str, dict[str, Any]] = {"manifest": dict(manifest)} if manifest else {}
     for path, value in overrides.items():

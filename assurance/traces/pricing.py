@@ -15,7 +15,7 @@ from assurance.traces.lookup import by_value
 RATE_KEYS = {bucket: bucket.replace("_tokens", "_per_million_usd") for bucket in TOKEN_COLUMNS}
 PRICED_BY = pl.Enum(["stated", "rate card"])
 
-IS_MODEL = (pl.col("event_type") == "model") | pl.col("is_summary")
+IS_MODEL = pl.col("event_type") == "model"
 IS_TOOL = pl.col("event_type") == "tool"
 IS_DELEGATION = pl.col("event_type") == "delegation"
 
@@ -100,7 +100,7 @@ def price(events: pl.DataFrame, prices: PriceList) -> pl.DataFrame:
         listed_usd=pl.when(has_tokens).then(reduce(add, buckets, literal(ZERO))),
         zero_is_blank=((IS_MODEL | IS_DELEGATION) & (pl.col("direct_cost_usd") == 0)).fill_null(False),
         tool_usd=pl.when(IS_TOOL).then(pl.lit(prices.per_call(events["name"]))),
-        failed=by_value(events["status"], lambda status: status.str.to_lowercase() == "error").fill_null(False),
+        failed=pl.col("status").eq_missing("error"),
     )
 
     has_tokens, listed, tool = pl.col("has_tokens"), pl.col("listed_usd"), pl.col("tool_usd")
