@@ -1,18 +1,22 @@
 """Spans as the rows of the events table."""
 
-from datetime import UTC, datetime
-
 import polars as pl
 
 from assurance import schema
 from assurance.errors import Refusal, quoted
 from assurance.importers.spans import Span
 from assurance.importers.usage import Usage
+from assurance.reading.cells.parsed import FILE
+from assurance.reading.cells.times import parse_times
+from assurance.reading.limits import Limits
+from assurance.reading.shapes import argument_shapes
 
 NO_USAGE = Usage()
+# A clock that was never set: Unix time 0, Go's zero time, or a count from the start of the run.
+UNSET_TIME = r"^(?:[0-9]{1,8}(?:\.[0-9]*)?$|0001-|1970-|$)"
 
 
-def events_frame(spans: list[Span]) -> pl.DataFrame:
+def events_frame(spans: list[Span], limits: Limits) -> pl.DataFrame:
     """`spans` are those that have a task and are events."""
     usages = [span.usage or NO_USAGE for span in spans]
     columns = {
@@ -32,7 +36,7 @@ def events_frame(spans: list[Span]) -> pl.DataFrame:
         "output_tokens": pl.Series([usage.output for usage in usages], dtype=pl.Int64),
         "direct_cost_usd": pl.Series([(usage.cost and f"{usage.cost:f}") or None for usage in usages], dtype=pl.String),
         "failed": pl.Series([span.failed for span in spans], dtype=pl.Boolean),
-        "argument_shape": _shapes(spans),
+        "argument_shape": _shapes(spans, limits),
     }
     kind = pl.col("kind")
     events = _qualify_clashing_ids(_clear_outside_parents(pl.DataFrame(columns))).with_columns(
@@ -76,22 +80,21 @@ def _qualify_clashing_ids(events: pl.DataFrame) -> pl.DataFrame:
 
 
 def _times(spans: list[Span]) -> pl.Series:
-    def micros(span: Span) -> int | None:
-        time = span.time
-        if not time:
-            return None
-        try:
-            if isinstance(time, str) and not time.isdecimal():
-                moment = datetime.fromisoformat(time)
-                return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1e6)
-            number = float(time)
-            return round(number * next(scale for scale in (1e6, 1e3, 1, 1e-3) if number * scale < 1e17))
-        except (ValueError, StopIteration):
-            message = f"The time of {quoted(span.id)} cannot be read."
-            raise Refusal(span.place[0].problem(span.place, message, "unreadable_record")) from None
-
-    return pl.Series([micros(span) for span in spans], dtype=pl.Int64).cast(schema.TIME)
+    text = pl.col("text")
+    cells = pl.Series("text", [span.time and str(span.time) for span in spans], pl.String, strict=False).to_frame()
+    cells = cells.select(pl.when(~text.str.contains(UNSET_TIME)).then(text), pl.lit(0, pl.UInt32).alias(FILE))
+    times = parse_times(cells, {})
+    if not times.faults.is_empty():
+        span = spans[times.faults["at"].sort()[0]]
+        message = f"The time of {quoted(span.id)} cannot be read. Write it in ISO 8601 or as Unix time."
+        raise Refusal(span.place[0].problem(span.place, message, "unreadable_record"))
+    return times.values
 
 
-def _shapes(spans: list[Span]) -> pl.Series:
-    return pl.Series([None for span in spans], dtype=pl.String)
+def _shapes(spans: list[Span], limits: Limits) -> pl.Series:
+    texts = [str(span.arguments, "utf-8", "replace") if span.arguments else None for span in spans]
+    try:
+        return argument_shapes(pl.Series(texts, dtype=pl.String), limits)
+    except Refusal:
+        deepest = max(range(len(spans)), key=lambda at: sum(map((texts[at] or "").count, "[{")))
+        raise limits.refusal("max_json_depth", spans[deepest].place[0].file.name) from None

@@ -21,6 +21,7 @@ from assurance.importers.source import Source
 from assurance.importers.tree import Tree, grow
 from assurance.reading.files import EvidenceFile
 from assurance.reading.limits import DEFAULT_LIMITS, Limits
+from assurance.reading.outcomes import read_outcomes
 
 
 @contextmanager
@@ -47,11 +48,12 @@ def import_traces(
     events = [span for span in tree.spans if span.task is not None and span.kind != "trace"]
     names = scores.score_names(tree.spans)
     scorer = scores.chosen_scorer(names, sources, manifest)
+    scored = None if scorer is None else scores.outcomes(tree.spans, scorer, manifest)
     source_files = results.source_files(sources, events, tree)
     return results.Imported(
-        events=events_frame(events),
+        events=events_frame(events, limits),
         edges=pl.DataFrame([edge for source in sources for edge in source.edges], schema.EDGES, orient="row"),
-        scores=None if scorer is None else scores.outcomes(tree.spans, scorer, manifest),
+        scores=_outcomes(sources, scored, limits),
         label_source=scorer or None,
         score_names=tuple(sorted(names)),
         embedded=tuple(part for source in sources for part in source.embedded),
@@ -64,6 +66,15 @@ def import_traces(
 def task_key_choices(files: Sequence[EvidenceFile], limits: Limits = DEFAULT_LIMITS) -> list[tasks.TaskKeyChoice]:
     """The values of `task_key` that these recognised files would accept, the default first."""
     return tasks.choices(_read(_sources(files, limits, wants_fields=True), limits).spans)
+
+
+def _outcomes(sources: list[Source], scored: pl.DataFrame | None, limits: Limits) -> pl.DataFrame | None:
+    if not (tables := [table for source in sources for table in source.outcomes]):
+        return scored
+    stated, _ = read_outcomes(tables, limits)
+    if scored is None:
+        return stated
+    return pl.concat([stated, scored.join(stated, on="task_id", how="anti")], how="diagonal")
 
 
 def _sources(files: Sequence[EvidenceFile], limits: Limits, **wanted: Any) -> list[Source]:

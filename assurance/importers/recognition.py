@@ -55,7 +55,7 @@ def recognise(file: EvidenceFile) -> str | None:
         return "inspect" if _holds_inspect_log(file) else None
     if is_protobuf(head):
         return "opentelemetry"
-    if not is_json(head):
+    if not file.looks_like_json:
         return "litellm" if _has_litellm_header(_rough_text(head)) else None
     for size in LOOKS:
         records = list(_records(_rough_text(file.head(size))))
@@ -72,10 +72,6 @@ def is_zip(head: bytes) -> bool:
 
 def is_protobuf(head: bytes) -> bool:
     return b"\x0a" in (head[:1], head[4:5]) and PROTOBUF_SPAN.search(head) is not None
-
-
-def is_json(head: bytes) -> bool:
-    return head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1] in (b"{", b"[")
 
 
 def _holds_inspect_log(file: EvidenceFile) -> bool:

@@ -14,6 +14,7 @@ import msgspec
 from assurance.errors import Problem, Refusal
 from assurance.reading.files import EvidenceFile
 from assurance.reading.limits import Limits
+from assurance.reading.tables import RawTable
 
 T = TypeVar("T")
 Id = Annotated[str, msgspec.Meta(min_length=1)]
@@ -53,6 +54,7 @@ class Source:
     claimed_cost: Decimal | None = None
     scorers: set[str] | None = None  # Set by a format whose only scorer labels the tasks without being named.
     edges: list[tuple[str, str, str]] = field(default_factory=list)
+    outcomes: list[RawTable] = field(default_factory=list)
     embedded: list[Embedded] = field(default_factory=list)
     records_read: int = 0
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
+import polars as pl
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
@@ -13,6 +14,7 @@ from assurance.importers.source import NOTHING, Embedded, Id, Source, Unreadable
 from assurance.importers.spans import Kind, Span, Time
 from assurance.importers.tree import DELEGATING_TOOLS
 from assurance.importers.usage import Counts, add_count, counts_in, stated_cost, usage_of
+from assurance.reading.tables.raw import ROW, RawTable
 
 KINDS: dict[str, Kind] = {"model": "model", "": "model", "tool": "tool", "delegation": "delegation"}
 EXACT = Decoder(float_hook=Decimal)
@@ -43,7 +45,7 @@ class Event(Struct, gc=False):
 
 class Bundle(Struct):
     events: list[Event]
-    outcomes: Raw
+    outcomes: list[dict[str, Any]]
     policy: Raw
     rates: Raw = NOTHING
     baseline: Raw = NOTHING
@@ -56,12 +58,27 @@ ARGUMENTS = Decoder(Arguments | list[Raw] | str | None)
 def read(source: Source) -> Iterator[Span]:
     source.rolls_up = False
     for bundle in source.records(Bundle):
-        for role in ("outcomes", "rates", "baseline", "policy"):
+        for role in ("rates", "baseline", "policy"):
             if (stated := getattr(bundle, role)) and (content := EXACT.decode(stated)):
                 source.embedded.append(Embedded(source.file.name, role, content))
+        if bundle.outcomes:
+            source.outcomes.append(_table(source, bundle.outcomes))
         spans = [_span(source, event) for event in bundle.events]
         _connect(source, spans, bundle.dependency_edges)
         yield from spans
+
+
+def _table(source: Source, outcomes: list[dict[str, Any]]) -> RawTable:
+    headers = tuple({key: None for outcome in outcomes for key in outcome})
+    columns = {
+        str(at): [
+            None if (cell := outcome.get(key)) is None or type(cell) in (dict, list) else str(cell)
+            for outcome in outcomes
+        ]
+        for at, key in enumerate(headers)
+    }
+    cells = pl.DataFrame(columns, dict.fromkeys(columns, pl.String)).with_row_index(ROW, 1)
+    return RawTable(f"{source.file.name}, outcomes", source.format, headers, lambda: iter([cells]))
 
 
 def _span(source: Source, event: Event) -> Span:

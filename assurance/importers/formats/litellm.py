@@ -1,17 +1,18 @@
 """The LiteLLM proxy's spend logs: one row a call."""
 
-import csv
-import io
 from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+import polars as pl
 from msgspec import Raw, Struct
 
-from assurance.importers.recognition import is_json
 from assurance.importers.source import Source, Unreadable, as_object
 from assurance.importers.spans import Span, Time
 from assurance.importers.usage import Counts, add_count, counts_in, stated_cost, usage_of
+from assurance.reading.columns import ROW, Column, Kind, read_table
+from assurance.reading.tables import open_tables
+from assurance.schema import header_key
 
 Number = int | float | str | None
 FIELDS = ("request_id", "session_id", "user", "end_user", "team_id", "agent_id")
@@ -44,21 +45,33 @@ class Row(Struct, gc=False):
     data: "list[Row] | None" = None  # A page of the API.
 
 
+COLUMNS = (
+    Column("request_id", Kind.TEXT, required=True),
+    Column("startTime", Kind.TIME),
+    Column("spend", Kind.AMOUNT),
+    *(Column(f"{name}_tokens", Kind.COUNT) for name in ("prompt", "completion", "total")),
+    *(Column(name, Kind.TEXT) for name in ("call_type", "model", "cache_hit", "status", "metadata", *FIELDS[1:])),
+    Column("mcp_namespaced_tool_name", Kind.TEXT),
+)
 METADATA = msgspec.json.Decoder(Metadata | str | None)
 
 
 def read(source: Source) -> Iterator[Span]:
-    for record in source.records(Row) if is_json(source.file.head()) else _table_rows(source):
+    for record in source.records(Row) if source.file.looks_like_json else _table_rows(source):
         for row in [record] if record.data is None else record.data:
             yield _span(source, row)
 
 
 def _table_rows(source: Source) -> Iterator[Row]:
-    for number, cells in enumerate(csv.DictReader(io.StringIO(source.file.utf8().decode())), 2):
+    known = {key for column in COLUMNS for key in column.keys}
+    raws = open_tables(source.file, source.limits, lambda header: header_key(header) in known)
+    rows = read_table(raws, COLUMNS, source.limits).rows
+    rows = rows.with_columns(pl.col("startTime").dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ"), pl.col("spend").cast(pl.String))
+    names = [column.name for column in COLUMNS]
+    for number, *values in rows.select(ROW, *names).iter_rows():
         source.place = (source, None, number)
-        yield msgspec.convert(
-            {k: v for k, v in cells.items() if v} | {"metadata": Raw(cells.get("metadata") or "null")}, Row
-        )
+        cells = dict(zip(names, values, strict=True))
+        yield Row(**cells | {"metadata": Raw(cells["metadata"] or "null")})
 
 
 def _span(source: Source, row: Row) -> Span:
