@@ -57,5 +57,5 @@ def embedded_files(pdf: bytes) -> dict[str, bytes]:
     from pyhanko.pdf_utils.reader import PdfFileReader
 
     names = PdfFileReader(BytesIO(pdf)).root["/Names"]["/EmbeddedFiles"]["/Names"]
-    entries = (entry.get_object() for entry in names[1::2])
+    entries = (names[index] for index in range(1, len(names), 2))
     return {str(entry["/UF"]): entry["/EF"]["/F"].data for entry in entries}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from unicodedata import bidirectional
 
 from django.db.models import Prefetch
 
@@ -15,6 +16,12 @@ class Remark:
     written_at: datetime
     body: str
     earlier_bodies: list[str]
+
+    @property
+    def direction(self) -> str:
+        """That of its first letter, which a browser works out for itself and the PDF's renderer does not."""
+        first = next((kind for kind in map(bidirectional, self.body) if kind in ("L", "R", "AL")), "L")
+        return "ltr" if first == "L" else "rtl"
 
 
 @dataclass(frozen=True)
