@@ -34,17 +34,13 @@ SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _https
 ALLAUTH_TRUSTED_PROXY_COUNT = env.int("PROXY_COUNT", int(_https))
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if ALLAUTH_TRUSTED_PROXY_COUNT else None
 
-# Browsers hold a form's redirects to `form-action` too, and a provider may hand the sign-in on to another host.
-_issuer = urlsplit(env.str("OIDC_ISSUER", ""))
-_providers = ["https:", f"{_issuer.scheme}://{_issuer.netloc}"] if _issuer.netloc else []
-
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [NONE],
         "base-uri": [NONE],
         "connect-src": [SELF],
         "font-src": [SELF],
-        "form-action": [SELF, *_providers],
+        "form-action": [SELF],
         "frame-ancestors": [NONE],
         "img-src": [SELF, "data:"],
         "script-src": [SELF],

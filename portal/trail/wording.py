@@ -42,6 +42,8 @@ SENTENCES = {
         "approval.revoked": "revoked the approval of version {version}",
         "pdf.sealed": "sealed the PDF of version {version}",
         "audit_pack.downloaded": "downloaded the audit pack of version {version}",
+        "job.retried": "ran a background job again",
+        "files.removed": "removed files under the retention rule",
         "key.rotated": "replaced the key that seals PDFs",
     },
     "Assumptions": {

@@ -1,11 +1,11 @@
 """PostgreSQL, Redis and an S3 stand-in, each on a port and in a folder of its own."""
 
+import logging
 import os
 import pwd
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -95,9 +95,28 @@ class Redis(Server):
         return redis.Redis.from_url(self.url)
 
 
-class S3(Server):
-    def command(self):
-        return [sys.executable, "-m", "moto.server", "--host", "127.0.0.1", "--port", self.port]
+class S3:
+    """moto keeps its buckets in this process, so they outlast `stop()` and `start()`."""
+
+    def __init__(self):
+        self.port = free_port()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def start(self):
+        from moto.server import ThreadedMotoServer
+
+        logging.getLogger("werkzeug").setLevel(logging.ERROR)
+        self.server = ThreadedMotoServer("127.0.0.1", self.port, verbose=False)
+        self.server.start()
+
+    def stop(self):
+        self.server.stop()
 
     @property
     def url(self):
