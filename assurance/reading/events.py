@@ -7,8 +7,10 @@ import polars as pl
 from assurance import schema
 from assurance.case import Note, Place, SourceFile
 from assurance.errors import Problem, Problems, Refusal, quoted
+from assurance.reading.cells.kinds import respelt
 from assurance.reading.columns import FILE, PROBLEMS_PER_COLUMN, ROW, Table, read_table
 from assurance.reading.limits import Limits
+from assurance.reading.parallel import map_ahead
 from assurance.reading.tables import RawTable
 from assurance.reading.vocabulary import EVENT_COLUMNS, SUMMARY_COLUMNS
 
@@ -28,7 +30,7 @@ def read_events(
     table = read_table(raws, SUMMARY_COLUMNS if summaries else EVENT_COLUMNS, limits, progress)
     rows = _with_cache_apart(table)
     tokens = [pl.col(name) for name in schema.TOKEN_COLUMNS if rows[name].count()]
-    stated = _respelt(rows["event_type"], lambda text: EVENT_TYPES.get(schema.header_key(text), "other"))
+    stated = respelt(rows["event_type"], lambda text: EVENT_TYPES.get(schema.header_key(text), "other"))
     stated = stated.cast(schema.EVENT_TYPE).fill_null("model")
     is_named_agent = pl.any_horizontal(pl.col("name") == name for name in DELEGATING_TOOLS)
     rows = rows.with_columns(
@@ -37,7 +39,7 @@ def read_events(
         .when(pl.any_horizontal(False, *(count > 0 for count in tokens)))
         .then(pl.lit("model", schema.EVENT_TYPE))
         .otherwise(stated),
-        status=_respelt(rows["status"], str.lower),
+        status=respelt(rows["status"], str.lower),
         argument_shape="arguments",
         is_summary=pl.lit(summaries),
         calls="calls" if summaries else pl.lit(None, pl.Int64),
@@ -51,12 +53,6 @@ def read_events(
         stated_cost_usd=pl.when(cost.count() > 0).then(cost.sum()),
     )
     return rows, sources
-
-
-def _respelt(column: pl.Series, spelling: Callable[[str], str]) -> pl.Series:
-    distinct = column.unique().drop_nulls()
-    spelt = pl.Series([spelling(text) for text in distinct], dtype=pl.Categorical)
-    return column if spelt.equals(distinct) else column.replace_strict(distinct, spelt, default=None)
 
 
 def _with_cache_apart(table: Table) -> pl.DataFrame:
@@ -84,13 +80,17 @@ def merge_events(parts: list[pl.DataFrame], files: Sequence[str | None]) -> tupl
     """One sorted table without repeats. Empties `parts`, so that no column is held twice; FILE indexes `files`."""
     if not parts:
         return schema.EVENTS.to_frame(), []
-    events = pl.concat(parts)
+    columns = pl.concat(parts).to_dict()
     parts.clear()
-    others = [name for name in schema.EVENTS if name not in KEY and events[name].count()]
-    order = _order(events, others)
-    for name in events.columns:
-        column = events[name]
-        events = events.with_columns(column.rechunk().gather(order) if column.count() else column.rechunk())
+    others = [name for name in schema.EVENTS if name not in KEY and columns[name].count()]
+    order = _order(pl.DataFrame(columns), others)
+    places = pl.DataFrame([columns.pop(FILE), columns.pop(ROW)])
+
+    def ordered(name: str) -> pl.Series:
+        column = columns.pop(name).rechunk()
+        return column.gather(order) if column.count() else column
+
+    events = pl.DataFrame(list(map_ahead(ordered, schema.EVENTS)))
 
     def as_before(name: str) -> pl.Expr:
         return pl.col(name).eq_missing(pl.col(name).shift())
@@ -98,17 +98,24 @@ def merge_events(parts: list[pl.DataFrame], files: Sequence[str | None]) -> tupl
     has_id = pl.col("event_id").is_not_null() | (pl.col("is_summary") & as_before("is_summary"))
     is_repeat = events.select(as_before("event_id") & as_before("task_id") & has_id).to_series()
     if not is_repeat.any():
-        return events.drop(FILE, ROW), []
-    repeats, firsts = events.filter(is_repeat), events[is_repeat.arg_true() - 1]
+        return events, []
+    at = is_repeat.arg_true()
+    firsts, repeats = (events[rows].hstack(places[order.gather(rows)]) for rows in (at - 1, at))
     _refuse_differences(firsts, repeats, others, files)
-    return events.filter(~is_repeat).drop(FILE, ROW), [_duplicates(repeats)]
+    return events.filter(~is_repeat), [_duplicates(repeats)]
 
 
 def _order(events: pl.DataFrame, others: list[str]) -> pl.Series:
-    keys = [pl.col(name) for name in KEY]
+    # A task's events mostly lie together, so its id is ranked once for each run, and the last sort has little to do.
+    tasks = events["task_id"]
+    starts_run = tasks.ne_missing(tasks.shift())
+    rank = tasks.filter(starts_run).rank("dense").gather(starts_run.cum_sum() - 1)
+    by_task = rank.arg_sort()
+    ties = ["event_id"]
     if events["event_id"].has_nulls():
-        keys += [pl.col(name) for name in ("is_summary", *others)]
-    return events.select(pl.arg_sort_by(keys)).to_series()
+        ties += ["is_summary", *(name for name in others if name != "is_summary")]
+    keys = events.select(rank, *ties)[by_task]
+    return by_task.gather(keys.select(pl.arg_sort_by(keys.columns)).to_series())
 
 
 def _refuse_differences(

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from assurance.errors import Problem, Refusal
 
 HEAD_BYTES = 64 * 1024
-BLOCK_BYTES = 8 * 1024**2
+BLOCK_BYTES = 4 * 1024**2
 JSON_OPENING = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*(?:\{|\[\s*[\[\]{])")
 
 
@@ -58,7 +58,8 @@ class EvidenceFile:
                 while block := stream.read(HEAD_BYTES * 4):
                     if b"\0" in block:
                         return False
-                    decoder.decode(block)
+                    if not block.isascii() or decoder.getstate()[0]:
+                        decoder.decode(block)
                 decoder.decode(b"", final=True)
             except UnicodeDecodeError:
                 return False

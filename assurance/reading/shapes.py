@@ -13,6 +13,9 @@ _NUMBER = r"-?[0-9][0-9.eE+-]*"
 # Where a quote and a colon might meet inside a string, only a parser can tell keys from values.
 _MISLEADING = r'\\"\s*:|[{\[,]\s*"\s*:'
 
+# Categories of their own, since a skeleton may still hold values.
+_SKELETON = pl.Categorical(pl.Categories("skeletons"))
+
 _encode = msgspec.json.Encoder(order="sorted").encode
 _decode = msgspec.json.Decoder(float_hook=lambda _: 0).decode
 
@@ -36,7 +39,7 @@ def _emptied(value: Any) -> Any:
 def skeleton(texts: pl.Expr) -> pl.Expr:
     """The same JSON with most values emptied, which leaves few distinct texts to parse."""
     emptied = texts.str.replace_all(rf'":\s*{_TEXT}', '":""').str.replace_all(rf'":\s*{_NUMBER}', '":0')
-    return pl.when(texts.str.contains(_MISLEADING)).then(texts).otherwise(emptied)
+    return pl.when(texts.str.contains(_MISLEADING)).then(texts).otherwise(emptied).cast(_SKELETON)
 
 
 def argument_shapes(texts: pl.Series, limits: Limits = DEFAULT_LIMITS, file: str | None = None) -> pl.Series:
@@ -46,11 +49,12 @@ def argument_shapes(texts: pl.Series, limits: Limits = DEFAULT_LIMITS, file: str
 
 
 def skeleton_shapes(skeletons: pl.Series, limits: Limits, file: str | None) -> pl.Series:
-    distinct = skeletons.drop_nulls().unique()
-    for deep in distinct.filter(distinct.str.len_bytes() > limits.max_json_depth):
-        if deep.count("[") + deep.count("{") > limits.max_json_depth:
-            check_depth(deep.encode(), limits, file)
-    shapes = pl.Series([_shape_of_text(text) for text in distinct.to_list()], dtype=pl.Categorical)
+    distinct = skeletons.unique().drop_nulls()
+    texts = distinct.to_list()
+    for text in texts:
+        if len(text) > limits.max_json_depth and text.count("[") + text.count("{") > limits.max_json_depth:
+            check_depth(text.encode(), limits, file)
+    shapes = pl.Series([_shape_of_text(text) for text in texts], dtype=pl.Categorical)
     return skeletons.replace_strict(distinct, shapes, default=None, return_dtype=pl.Categorical).cast(pl.Categorical)
 
 

@@ -2,20 +2,36 @@
 
 import polars as pl
 
-from assurance.reading.cells.parsed import BLANKS, TEXT, Parsed
+from assurance.reading.cells.parsed import BLANKS, Parsed
 
-YES = ("true", "yes", "y", "1", "1.0", "1,0", "pass", "passed", "wahr", "vrai", "verdadero")
-NO = ("false", "no", "n", "0", "0.0", "0,0", "fail", "failed", "falsch", "faux", "falso")
+# With the words that a spreadsheet in German, French, Spanish, Portuguese, Italian or Dutch saves.
+YES = (
+    "true",
+    "t",
+    "yes",
+    "y",
+    "1",
+    "1.0",
+    "1,0",
+    "pass",
+    "passed",
+    "wahr",
+    "vrai",
+    "verdadero",
+    "verdadeiro",
+    "vero",
+    "waar",
+)
+NO = ("false", "f", "no", "n", "0", "0.0", "0,0", "fail", "failed", "falsch", "faux", "falso", "onwaar")
+MEANINGS = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
 
 
-def parse_flags(cells: pl.DataFrame, *, may_be_unscored: bool = False) -> Parsed:
-    texts = cells["text"].cast(pl.String)
-    distinct = texts.drop_nulls().unique()
-    spelt = distinct.str.strip_chars().str.to_lowercase()
-    yes, no = distinct.filter(spelt.is_in(YES)), distinct.filter(spelt.is_in(NO))
-    wrong = distinct.filter(~spelt.is_in([*YES, *NO, "", *(["unscored"] if may_be_unscored else BLANKS)]))
-    flag = pl.when(TEXT.is_in(yes.implode())).then(True).when(TEXT.is_in(no.implode())).then(False)
-    values = texts.to_frame().select(flag).to_series()
+def parse_flags(texts: pl.Series, *, may_be_unscored: bool = False) -> Parsed:
+    distinct = texts.unique().drop_nulls()
+    spelt = distinct.cast(pl.String).str.strip_chars().str.to_lowercase()
+    meanings = pl.Series([MEANINGS.get(word) for word in spelt.to_list()], dtype=pl.Boolean)
+    values = texts.replace_strict(distinct, meanings, default=None).cast(pl.Boolean)
+    wrong = distinct.filter(~spelt.is_in([*MEANINGS, "", *(["unscored"] if may_be_unscored else BLANKS)]))
     if wrong.is_empty():
         return Parsed(values)
     message = "{value} is not a yes or a no. Write true or false, yes or no, 1 or 0, or pass or fail"

@@ -11,6 +11,11 @@ from assurance.schema import MONEY
 MAX_AMOUNT = 10**12
 MAX_COUNT = 10**11
 
+AMBIGUOUS = (
+    "{value} could be thousands or a fraction, and nothing else in the file says which. "
+    "Write it with no thousands separator, and with two or four decimal places."
+)
+
 _DOLLARS = r"(?i)^(?:US\$|USD|\$)\s*|\s*(?:US\$|USD|\$)$"
 _OTHER_CURRENCY = r"[\p{Sc}--$]|^[A-Z]{1,2}\$|^[A-Z]{3}\s*[0-9]|[0-9]\s*[A-Z]{3}$"
 _NEGATIVE = r"^[-−]|^\(.*\)$|^(?:US)?\$\s*[-−(]"
@@ -43,7 +48,7 @@ def _plain(texts: pl.Series) -> pl.Series:
 
 def _votes(cells: pl.DataFrame, *, counts: bool) -> pl.DataFrame:
     """For each file, how many distinct cells can be read only with a point, and only with a comma."""
-    marked = cells.filter(TEXT.str.contains("[.,]")).unique().with_columns(TEXT.str.strip_chars())
+    marked = cells.filter(TEXT.str.contains_any([".", ","])).unique().with_columns(TEXT.str.strip_chars())
     digits = pl.col("digits")
     point, comma = digits.str.contains(_WITH_POINT), digits.str.contains(_WITH_COMMA)
     if counts:
@@ -70,7 +75,7 @@ def settle_commas(
         return commas
     everything = [*amounts, *counts, *others]
     all_have_points = everything[0][FILE].unique().is_in(list(commas)).all()
-    if all_have_points and not any(cells["text"].str.contains(r",|\..*\.").any() for cells in everything):
+    if all_have_points and not any(cells["text"].str.contains(",", literal=True).any() for cells in everything):
         return commas
     for columns, are_counts in ((others, False), (counts, True), (amounts, False)):
         if columns:
@@ -112,9 +117,9 @@ def parse_amounts(
     """`typed` are the files in which `1.250` may have been stored as a number, whatever their text cells show."""
     texts = cells["text"]
     values = _plain(texts)
-    is_left = (values.is_null() | (values < 0) | (values > MAX_AMOUNT)) & texts.is_not_null()
+    is_left = ~values.is_between(0, MAX_AMOUNT).fill_null(False) & texts.is_not_null()
     has_commas = of_file(commas)
-    if not cells.select(has_commas.not_().fill_null(False).all()).item():
+    if any(commas.get(file, True) for file in cells[FILE].unique()):
         is_left |= cells.select(has_commas.fill_null(True) & TEXT.str.contains(".", literal=True)).to_series()
     if not is_left.any():
         return Parsed(values)
@@ -132,11 +137,7 @@ def parse_amounts(
         fault=fault(
             *_faults(value, MAX_AMOUNT, signed=signed),
             (is_percent & (not percent), "{value} is a percentage, not an amount."),
-            (
-                is_open,
-                "{value} could be thousands or a fraction, and nothing else in the file says which. "
-                "Write it with no thousands separator, and with two or four decimal places.",
-            ),
+            (is_open, AMBIGUOUS),
             (is_contrary, "{value} does not have the decimal mark that the rest of the file has. Use one throughout."),
         ),
         value=pl.when("is_negative").then(-size).otherwise(size),

@@ -81,7 +81,7 @@ class _Reader:
             # A header of our own, since Polars takes the table's width from its first line.
             text = self.separator.join(names).encode() + b"\n" + block
             cells = pl.read_csv(text, separator=separator.decode(), schema=dict.fromkeys(names, pl.String))
-            if b'"' not in block or not any(_opens_quote_late(column) for column in cells):
+            if b'"' not in block or not _opens_quote_late(cells):
                 return cells
         return None
 
@@ -123,9 +123,13 @@ class _Reader:
         return Refusal(Problem(message, self.file.name, row, code="bad_row"))
 
 
-def _opens_quote_late(column: pl.Series) -> bool:
+def _opens_quote_late(cells: pl.DataFrame) -> bool:
     """As in `a, "b"`, where Polars would keep the quotes."""
-    return bool(column.str.starts_with(' "').any())
+
+    def any_starts_with(rows: pl.DataFrame, start: str) -> bool:
+        return bool(rows.select(pl.any_horizontal(pl.all().str.starts_with(start).any())).item())
+
+    return any_starts_with(cells.head(1000), " ") and any_starts_with(cells, ' "')
 
 
 class _Lines:

@@ -1,0 +1,79 @@
+"""Which parser reads each kind of column, and under which of its file's conventions."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import polars as pl
+
+from assurance.reading.cells.flags import parse_flags
+from assurance.reading.cells.numbers import AMBIGUOUS, are_numbers, parse_amounts, parse_counts, settle_commas
+from assurance.reading.cells.parsed import FILE, Parsed
+from assurance.reading.cells.times import parse_times, settle_day_first
+from assurance.reading.limits import Limits
+from assurance.reading.shapes import skeleton_shapes
+from assurance.reading.tables.raw import RawTable
+from assurance.reading.vocabulary import Column, Kind
+
+
+class CellReader:
+    def __init__(
+        self, texts: Mapping[str, pl.Series], columns: Sequence[Column], raws: Sequence[RawTable], limits: Limits
+    ) -> None:
+        def of_kind(*kinds: Kind) -> list[pl.DataFrame]:
+            return [self._cells(texts[column.name]) for column in columns if column.kind in kinds]
+
+        self._files, self._limits = texts[FILE], limits
+        self._only_file = raws[0].file if len(raws) == 1 else None
+        self._numeric = {
+            column.name for column in columns if column.kind is Kind.ANY and are_numbers(texts[column.name])
+        }
+        self._typed = {file for file, raw in enumerate(raws) if raw.has_typed_numbers}
+        self._commas = settle_commas(
+            amounts=of_kind(Kind.AMOUNT, Kind.NUMBER, Kind.SHARE),
+            counts=of_kind(Kind.COUNT),
+            others=[self._cells(texts[name]) for name in self._numeric],
+            points=(file for file, raw in enumerate(raws) if raw.points_by_default),
+        )
+        self._day_first = settle_day_first(of_kind(Kind.TIME))
+
+    def _cells(self, texts: pl.Series) -> pl.DataFrame:
+        return pl.DataFrame([self._files, texts.alias("text")])
+
+    def parse(self, column: Column, texts: pl.Series) -> Parsed:
+        cells = self._cells(texts)
+        match column.kind:
+            case Kind.TEXT:
+                return Parsed(texts)
+            case Kind.CATEGORY:
+                return Parsed(respelt(texts, lambda text: text.strip() or None))
+            case Kind.COUNT:
+                return parse_counts(cells)
+            case Kind.AMOUNT | Kind.NUMBER:
+                return parse_amounts(cells, self._commas, self._typed, signed=column.kind is Kind.NUMBER)
+            case Kind.SHARE:
+                return _as_shares(parse_amounts(cells, self._commas, self._typed, percent=True))
+            case Kind.FLAG | Kind.LABEL:
+                return parse_flags(texts, may_be_unscored=column.kind is Kind.LABEL)
+            case Kind.TIME:
+                return parse_times(cells, self._day_first)
+            case Kind.ARGUMENTS:
+                return Parsed(skeleton_shapes(texts, self._limits, self._only_file))
+            case Kind.ANY if column.name in self._numeric:
+                numbers = parse_amounts(cells, self._commas, self._typed, signed=True, percent=True)
+                # A number that is too long, or has the other decimal mark, is an id or a version.
+                return numbers if (numbers.faults["fault"] == AMBIGUOUS).all() else Parsed(texts)
+            case Kind.ANY:
+                flags = parse_flags(texts)
+                return flags if flags.faults.is_empty() and flags.values.count() else Parsed(texts)
+
+
+def respelt(column: pl.Series, spelling: Callable[[str], str | None]) -> pl.Series:
+    """A categorical column with each distinct value rewritten."""
+    distinct = column.unique().drop_nulls()
+    spelt = pl.Series([spelling(text) for text in distinct.to_list()], dtype=pl.Categorical)
+    return column if spelt.equals(distinct) else column.replace_strict(distinct, spelt, default=None)
+
+
+def _as_shares(amounts: Parsed) -> Parsed:
+    above = (amounts.values > 1).arg_true().to_frame("at")
+    faults = above.with_columns(fault=pl.lit("{value} is above 1. Write 80% as 0.8."))
+    return Parsed(amounts.values.cast(pl.Float64), pl.concat([amounts.faults, faults]).unique("at", keep="first"))
