@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from http import HTTPStatus
 from pathlib import Path
@@ -50,16 +50,20 @@ class Portal:
 
     def upload(self, slug: str, files: Mapping[str, Path]) -> Json:
         with ExitStack() as stack:
-            parts = [("files", ("file", stack.enter_context(path.open("rb")))) for path in files.values()]
+            try:
+                parts = [("files", ("file", stack.enter_context(path.open("rb")))) for path in files.values()]
+            except OSError as error:
+                raise Refusal(Problem(f"This file cannot be read: {error.strerror}.", error.filename)) from None
             return self._json("POST", f"{_workload_path(slug)}uploads/", data={"paths": list(files)}, files=parts)
 
-    def follow(self, slug: str, upload: Json) -> Iterator[Json]:
-        """The upload again and again, until a worker has settled it."""
+    def settled(self, slug: str, upload: Json) -> Json:
+        """The upload once a worker has finished with it."""
         pause = FIRST_PAUSE_SECONDS
         while upload["state"] == "waiting":
             time.sleep(pause)
             pause = min(pause * 1.1, LONGEST_PAUSE_SECONDS)
-            yield (upload := self._json("GET", f"{_workload_path(slug)}uploads/{upload['id']}/"))
+            upload = self._json("GET", f"{_workload_path(slug)}uploads/{upload['id']}/")
+        return upload
 
     def case(self, slug: str, number: int) -> Json:
         return self._json("GET", f"{_workload_path(slug)}versions/{number}/case/")

@@ -14,6 +14,7 @@ import typer
 from pydantic import BaseModel
 
 from assurance.case import Case
+from assurance.verdict import Verdict
 
 if TYPE_CHECKING:
     from assurance.bundle import Bundle
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result", bound=BaseModel)
 MAX_WIDTH = 100
+CI_STATUS = {Verdict.SCALE: 0, Verdict.INCOMPLETE: 2, Verdict.ASSIST: 3, Verdict.STOP: 4}
 
 
 class Format(StrEnum):
@@ -47,6 +49,11 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Try another assumption: allocation.human_hourly_cost_usd=75."),
 ]
+Ci = Annotated[bool, typer.Option("--ci", help="Exit 2 for INCOMPLETE, 3 for ASSIST and 4 for STOP.")]
+
+
+def exit_status(case: Case, ci: bool) -> int:
+    return CI_STATUS[case.verdict] if ci else 0
 
 
 def today() -> date:

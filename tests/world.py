@@ -6,13 +6,15 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
+from django.db.models import Q
 from django.utils import timezone
 from rest_framework.test import APIClient
 
 from portal.accounts.models import SIGNING_ROLES, Grant, Role, User
 from portal.accounts.tokens import issue_token
 from portal.files.store import store
-from portal.jobs.runner import run_pending
+from portal.jobs.models import Job
+from portal.jobs.runner import run
 from portal.refusals import Refused
 from portal.reviews import signing
 from portal.reviews.models import Approval, Review
@@ -20,6 +22,7 @@ from portal.reviews.terms import Terms, propose_terms
 from portal.workloads.services import submit_upload
 
 PASSWORD = "correct horse battery staple"
+EVALUATIONS = ("evaluate", "reevaluate")
 POLICY = {
     "task_definition": "One refund request",
     "acceptable_definition": "Settled correctly, and not reopened",
@@ -88,8 +91,11 @@ def holder(team, role):
     return User.objects.holding(team, role).order_by("pk").first() or person(f"{team} {role.label}", team, role)
 
 
-def run_jobs():
-    run_pending(raise_errors=True)
+def run_jobs(*kinds):
+    """Every job that is due, or only those of these kinds: a seal takes seconds."""
+    while job := Job.objects.due().filter(Q(kind__in=kinds) if kinds else Q()).last():
+        if error := run(job.pk):
+            raise error
 
 
 def upload(workload, files=None, user=None):
@@ -100,7 +106,7 @@ def upload(workload, files=None, user=None):
 
 def evaluated(workload, files=None, user=None):
     accepted = upload(workload, files, user)
-    run_jobs()
+    run_jobs(*EVALUATIONS)
     accepted.refresh_from_db()
     workload.refresh_from_db()
     return accepted

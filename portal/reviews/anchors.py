@@ -73,7 +73,7 @@ def _tasks(version: Version, keys: Collection[str]) -> list[Anchored]:
     tasks = pl.scan_parquet(local_path(version.task_totals)).filter(pl.col("task_id").is_in(list(keys)))
     return [
         Anchored(task_id, f"Task {task_id}", f"{OUTCOMES[acceptable]}, at a full cost of {usd(cost)}")
-        for task_id, acceptable, cost in tasks.select("task_id", "acceptable", "total_cost_usd").collect().rows()
+        for task_id, acceptable, cost in tasks.select("task_id", "acceptable", "effective_cost_usd").collect().rows()
     ]
 
 

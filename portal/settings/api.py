@@ -21,4 +21,7 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
+    "OAS_VERSION": "3.1.0",
+    # Choices stand where they are used, since several fields called `state` or `role` have different ones.
+    "POSTPROCESSING_HOOKS": [],
 }

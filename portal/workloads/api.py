@@ -44,6 +44,7 @@ WaitingSerializer = inline_serializer(
 
 class Waiting(Endpoint):
     pagination_class = None
+    filter_backends = ()
 
     @extend_schema(responses=WaitingSerializer)
     def get(self, request: Request) -> Response:

@@ -51,7 +51,7 @@ def test_a_policy_approved_after_the_upload_is_marked(workload, version, risk):
     pin = publish(workload, bundle(acceptable=30, batch="b", policy=LOOSE)).pins.get(kind=Kind.POLICY)
 
     services.approve(pin.overruled, risk)
-    run_jobs()
+    run_jobs("reevaluate")
 
     latest = workload.versions.first()
     assert (latest.number, latest.verdict) == (3, "SCALE")
@@ -62,7 +62,7 @@ def test_approving_a_dearer_hour_reevaluates_under_the_original_uploader_and_sus
     approve(version)
 
     services.approve(services.propose(workload, risk, hourly(130), "2027 rate table"), finance)
-    run_jobs()
+    run_jobs("reevaluate")
 
     latest = workload.versions.first()
     assert (latest.cause, latest.uploaded_by) == (Version.Cause.ASSUMPTIONS, version.uploaded_by)
@@ -75,7 +75,7 @@ def test_the_approved_evidence_is_rechecked_when_later_evidence_would_pass(workl
     publish(workload, bundle(acceptable=40, batch="b"))
 
     services.approve(services.propose(workload, risk, hourly(130), "2027 rate table"), finance)
-    run_jobs()
+    run_jobs("reevaluate")
 
     assert workload.versions.first().verdict == "SCALE"
     assert current_standing() == "suspended"
@@ -123,7 +123,7 @@ def test_an_uploader_fills_an_empty_place_but_cannot_swap(workload, version, eng
     with refused("role_required"):
         services.adopt(workload, shared[1], engineer)
 
-    run_jobs()
+    run_jobs("reevaluate")
     assert workload.versions.first().case.assumptions.allocation.human_hourly_cost_usd == 70
 
 
@@ -135,6 +135,6 @@ def test_withdrawing_an_attestation_recalls_what_rested_on_it(workload, version,
     assert current_standing() == "suspended"
     with refused("recalled"):
         standing.lift(Suspension.objects.get(), risk, "Never mind")
-    run_jobs()
+    run_jobs("reevaluate")
     assert [ground.code for ground in workload.versions.first().case.grounds] == ["unattested_instrument"]
     assert publish(workload, bundle(batch="b")).verdict == "INCOMPLETE"

@@ -33,7 +33,7 @@ def test_standing_follows_the_clock_with_no_worker(workload, version, time_machi
 
 def test_a_stop_does_not_expire(workload, version, time_machine):
     approve(version, "STOP")
-    time_machine.shift(timedelta(days=3650))
+    time_machine.move_to(timezone.now() + timedelta(days=3650))
     assert (row(workload).standing_decision, row(workload).standing) == ("STOP", "valid")
 
 
@@ -129,7 +129,7 @@ def test_revocation_is_final(workload, version, risk, finance):
 def test_an_overdue_condition_shows_until_it_is_met(workload, version, engineer, time_machine):
     approve(version, conditions=(NewCondition("Add a spend alert", engineer, timezone.localdate()),))
     assert not row(workload).has_overdue_condition
-    time_machine.shift(timedelta(days=1))
+    time_machine.move_to(timezone.now() + timedelta(days=1))
     assert row(workload).has_overdue_condition
 
     terms.meet_condition(Condition.objects.get(), engineer, "The alert is live.")
