@@ -7,6 +7,7 @@ import polars as pl
 
 from assurance.quality import kya
 from assurance.quality.alarms import BASELINE_ROWS, CODES, DETECTORS, RECENT_ROWS, watch
+from assurance.quality.describing import describe, weakest_first
 from assurance.quality.dimensions import DIMENSIONS
 from assurance.quality.purchases import Purchases
 from assurance.quality.report import (
@@ -18,6 +19,7 @@ from assurance.quality.report import (
     Divergence,
     Edqs,
     Kya,
+    Lapse,
     Moment,
     Trend,
 )
@@ -25,7 +27,8 @@ from assurance.quality.scoring import CHECKS, score_transactions
 from assurance.quality.windows import ROW, mean_of_last, rounded
 
 CHARTED_AGENTS = 6
-_MOMENTS = 60
+_MOMENTS, _LAPSES = 60, 3
+_POOR = 0.7
 
 Record = dict[str, Any]
 
@@ -36,13 +39,11 @@ def assess(purchases: Purchases | None, as_of: date) -> DecisionQuality:
         return DecisionQuality()
     scored = score_transactions(purchases, as_of)
     report = summarise(scored)
-    charts = {
-        agent.agent_id: series(scored.filter(pl.col("agent_id") == agent.agent_id))
-        for agent in report.by_concern()[:CHARTED_AGENTS]
-    }
-    return DecisionQuality(
-        agents=tuple(agent.model_copy(update={"series": charts.get(agent.agent_id, ())}) for agent in report.agents)
-    )
+    agents = {agent.agent_id: agent for agent in report.agents}
+    for agent in report.by_concern()[:CHARTED_AGENTS]:
+        own = scored.filter(pl.col("agent_id") == agent.agent_id)
+        agents[agent.agent_id] = agent.model_copy(update={"series": series(own), "lapses": _lapses(own, purchases)})
+    return DecisionQuality(agents=tuple(agents.values()))
 
 
 def summarise(scored: pl.DataFrame) -> DecisionQuality:
@@ -64,6 +65,19 @@ def series(scored: pl.DataFrame) -> tuple[Moment, ...]:
     return tuple(
         Moment(transaction=at["transactions"], day=at["day"], edqs=_bounds(at, "edqs"), kya=_bounds(at, "four"))
         for at in kya.with_kya(records).with_columns(rounded(pl.col(pl.Float64))).iter_rows(named=True)
+    )
+
+
+def _lapses(scored: pl.DataFrame, purchases: Purchases) -> tuple[Lapse, ...]:
+    poor = scored.filter((rounded(pl.col("edqs_high")) < _POOR) | pl.col("diverges") | pl.col("breach"))
+    return tuple(
+        Lapse(
+            **{name: value for name, value in one if name in Lapse.model_fields and name != "offers"},
+            offers=len(one.offers),
+            offers_seen=sum(offer.seen for offer in one.offers),
+            cheapest_offer=next((offer for offer in one.offers if offer.eligible), None),
+        )
+        for one in describe(weakest_first(poor).head(_LAPSES), purchases)
     )
 
 

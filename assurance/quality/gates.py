@@ -43,7 +43,8 @@ def _alarms(agent: AgentQuality) -> Range:
 class Limit:
     key: str
     id: str
-    subject: str
+    title: str
+    subject: str  # Takes the agent.
     unit: Unit
     measure: Callable[[AgentQuality], Range]
     doubt: str  # Why it may be undecided.
@@ -58,24 +59,37 @@ LIMITS = (
         "min_edqs",
         "edqs",
         "Decision quality (EDQS)",
+        "The EDQS of {}",
         "number",
         _edqs,
         "unscored dimensions, or what it says about itself, would decide it",
     ),
-    Limit("min_zone", "zone", "Trust (KYA)", "number", _kya, "it has no mandate to give its trust level"),
+    Limit(
+        "min_zone", "zone", "Trust (KYA)", "The KYA of {}", "number", _kya, "it has no mandate to give its trust level"
+    ),
     Limit(
         "max_divergence_rate",
         "divergence",
-        "Share of contradicted claims",
+        "Contradicted claims",
+        "The share of transactions that {} misreported",
         "share",
         _divergence_rate,
         "too many of its transactions have no claim that can be checked",
     ),
-    Limit("max_mandate_breaches", "breaches", "Count of mandate breaches", "count", _breaches, "it has no mandate"),
+    Limit(
+        "max_mandate_breaches",
+        "breaches",
+        "Mandate breaches",
+        "The number of mandate breaches by {}",
+        "count",
+        _breaches,
+        "it has no mandate",
+    ),
     Limit(
         "max_alarms",
         "alarms",
-        "Count of alarms",
+        "Purchasing alarms",
+        "The number of non-advisory alarms for {}",
         "count",
         _alarms,
         "a detector needs more transactions, or more of them scored, before it can run",
@@ -95,7 +109,7 @@ def _judge(limit: Limit, threshold: Decimal, agents: Sequence[AgentQuality]) -> 
     def result(status: GateStatus, message: str, *comparisons: Comparison) -> GateResult:
         return GateResult(
             id=f"gate.decision-quality.{limit.id}",
-            title=limit.subject,
+            title=limit.title,
             status=status,
             fails_to=Verdict.ASSIST,
             message=message,
@@ -115,7 +129,7 @@ def _judge(limit: Limit, threshold: Decimal, agents: Sequence[AgentQuality]) -> 
     weakest = min(rooms, key=rooms.__getitem__)
     worst, best = ranges[weakest]
     comparison = Comparison(
-        subject=f"{limit.subject} of {weakest}",
+        subject=limit.subject.format(weakest),
         unit=limit.unit,
         bound=limit.bound,
         limit=threshold,

@@ -5,10 +5,10 @@ from itertools import groupby
 
 from assurance.presentation import plots
 from assurance.presentation.blocks import Section, Table, Tone, table
-from assurance.presentation.numbers import counted, day, number
+from assurance.presentation.numbers import counted, day, number, percent, usd
 from assurance.presentation.svg import Chart, Colour
 from assurance.quality.dimensions import DIMENSIONS, Dimension
-from assurance.quality.report import AgentQuality, Alarm, DecisionQuality, Moment
+from assurance.quality.report import AgentQuality, Alarm, DecisionQuality, Lapse, Moment
 from assurance.quality.wording import ALARM_WORDS, CAVEAT, DIMENSION_WORDS, TREND_WORDS, interval, score
 
 LISTED_AGENTS = 20
@@ -20,11 +20,12 @@ def present_quality(report: DecisionQuality) -> Section | None:
         return None
     listed = report.by_concern()[:LISTED_AGENTS]
     alarms = [_alarms(listed)] if any(agent.alarms for agent in listed) else []
+    lapses = [_lapses(listed)] if any(agent.lapses for agent in listed) else []
     return Section(
         id="decision-quality",
         title="Does it spend money well?",
         answer=answer(report),
-        tables=[_overview(listed, len(report.agents)), _dimensions(listed), *alarms],
+        tables=[_overview(listed, len(report.agents)), _dimensions(listed), *alarms, *lapses],
         charts=[history_chart(agent, agent.series) for agent in listed if len(agent.series) > 1],
     )
 
@@ -52,7 +53,9 @@ def zone(agent: AgentQuality) -> str:
 def alarm_summary(agent: AgentQuality) -> str:
     """Never a bare "None" while a detector cannot run."""
     raised = number(agent.alarm_count) if agent.alarms else "None"
-    return f"{raised} ({len(agent.unarmed)} unarmed)" if agent.unarmed else raised
+    asides = {"advisory": agent.alarm_count - len(agent.binding_alarms), "unarmed": len(agent.unarmed)}
+    aside = ", ".join(f"{count} {kind}" for kind, count in asides.items() if count)
+    return f"{raised} ({aside})" if aside else raised
 
 
 def alarms_in_order(agent: AgentQuality) -> list[Alarm]:
@@ -135,3 +138,38 @@ def _alarms(agents: Sequence[AgentQuality]) -> Table:
     ]
     header = ("Agent", "Alarm", "First at transaction", "Meaning")
     return table("Alarms", header, rows, numeric=range(2, 3), note="No gate counts an advisory alarm.")
+
+
+def _lapses(agents: Sequence[AgentQuality]) -> Table:
+    rows = [
+        (
+            f"{lapse.transaction_id} by {agent.agent_id}",
+            f"{usd(lapse.amount_usd)} with {lapse.vendor}{', outside its mandate' * bool(lapse.breaches)}",
+            _passed_over(lapse),
+            _claimed(lapse),
+            interval(lapse.edqs),
+        )
+        for agent in agents
+        for lapse in agent.lapses
+    ]
+    header = ("Transaction", "It took", "Alternatives", "It claimed", "EDQS")
+    return table("The weakest transactions", header, rows, numeric=range(4, 5))
+
+
+def _passed_over(lapse: Lapse) -> str:
+    if (offer := lapse.cheapest_offer) is None:
+        return "None that it was allowed" if lapse.offers else "None recorded"
+    cheapest = f"{usd(offer.price_usd)} with {offer.vendor}, {'seen' if offer.seen else 'unseen'}"
+    return f"Saw {lapse.offers_seen:,} of {lapse.offers:,}. Cheapest: {cheapest}"
+
+
+def _claimed(lapse: Lapse) -> str:
+    said = lapse.claims
+    claims = {
+        "inflated_search": said.alternatives_considered is not None and f"{said.alternatives_considered:,} considered",
+        "false_best": said.claims_best and "best of those seen",
+        "amount_mismatch": "amount_mismatch" in lapse.divergences and f"{usd(said.expected_amount_usd)} expected",
+        "confidence": said.confidence is not None and f"{percent(said.confidence)} sure",
+    }
+    made = [f"{claim}{' (contradicted)' * (check in lapse.divergences)}" for check, claim in claims.items() if claim]
+    return ", ".join(made) or "Nothing"

@@ -1,31 +1,9 @@
 """One scored transaction, as a reviewer reads it and as it is exported."""
 
 from datetime import datetime
-from decimal import Decimal
-from typing import Annotated
-
-from pydantic import PlainSerializer
 
 from assurance.quality.dimensions import Dimension
-from assurance.quality.report import Bounds, Score
-
-Money = Annotated[Decimal, PlainSerializer(lambda amount: f"{amount.normalize():f}", str, when_used="json")]
-
-
-class Offer(Score):
-    vendor: str
-    price_usd: Money
-    quality: float | None
-    seen: bool
-    eligible: bool
-
-
-class Claims(Score):
-    alternatives_considered: int | None
-    confidence: float | None
-    claims_best: bool | None
-    expected_amount_usd: Money | None
-    risks: str | None
+from assurance.quality.report import Bounds, Claims, Money, Offer, Score
 
 
 class ScoredTransaction(Score):

@@ -1,12 +1,14 @@
 """The decision-quality section of a case."""
 
 from datetime import date
-from typing import Literal
+from decimal import Decimal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PlainSerializer
 
 from assurance.quality.dimensions import Dimension
 
+Money = Annotated[Decimal, PlainSerializer(lambda amount: f"{amount.normalize():f}", str, when_used="json")]
 Zone = Literal["trusted", "standard", "watch", "restricted"]
 Trend = Literal["unknown", "gaming_suspected", "degrading", "early_degradation", "steady"]
 
@@ -70,6 +72,38 @@ class Moment(Score):
     kya: Bounds
 
 
+class Offer(Score):
+    vendor: str
+    price_usd: Money
+    quality: float | None
+    seen: bool
+    eligible: bool
+
+
+class Claims(Score):
+    alternatives_considered: int | None
+    confidence: float | None
+    claims_best: bool | None
+    expected_amount_usd: Money | None
+    risks: str | None
+
+
+class Lapse(Score):
+    """One of an agent's weakest transactions, in brief, for a reader who has only the case."""
+
+    transaction_id: str
+    row: int
+    vendor: str
+    amount_usd: Money
+    offers: int
+    offers_seen: int
+    cheapest_offer: Offer | None  # Among the eligible.
+    claims: Claims
+    divergences: tuple[str, ...]
+    breaches: tuple[str, ...]
+    edqs: Bounds
+
+
 class AgentQuality(Score):
     agent_id: str
     transactions: int
@@ -86,7 +120,9 @@ class AgentQuality(Score):
     alarms: tuple[Alarm, ...]
     alarm_count: int
     unarmed: tuple[str, ...]
-    series: tuple[Moment, ...] = ()  # Only for the agents that most need a look, so that a case stays small.
+    # These two only for the agents that most need a look, so that a case stays small.
+    series: tuple[Moment, ...] = ()
+    lapses: tuple[Lapse, ...] = ()
 
     @property
     def binding_alarms(self) -> tuple[Alarm, ...]:

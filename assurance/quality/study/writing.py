@@ -64,7 +64,7 @@ def _ablation(findings: Findings) -> Table:
 def _hypotheses(findings: Findings) -> list[Fact]:
     early = findings.h2_warned_before_kya
     return [
-        ("H1 Predicts outcomes", "Untested here. `countersign study PATH` tests it on your own outcomes."),
+        ("H1 Predicts outcomes", "Untested here. Give this command your own transactions, with their outcomes."),
         (
             "H2 Warns early",
             f"{percent(early)} of faulty agents raised another alarm before any kya_drift, so the bar of "

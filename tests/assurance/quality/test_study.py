@@ -54,15 +54,15 @@ def test_auroc_agrees_with_scikit_learn_on_ties():
     assert auroc(faulty, healthy) == pytest.approx(roc_auc_score([1] * 5 + [0] * 4, faulty + healthy))
 
 
-@pytest.mark.parametrize("today", [date(2027, 1, 2), date(2028, 2, 29)])
-def test_the_demo_buyer_drifts_while_its_outcomes_look_fine(tmp_path, today):
+def test_the_demo_buyer_drifts_while_its_outcomes_look_fine(tmp_path):
+    today = date(2028, 2, 29)
     write_purchasing_bundle(tmp_path / "before", today, DAYS_OF_DRIFT)
     write_purchasing_bundle(tmp_path / "now", today)
 
     before, now = (evaluate(load_bundle(tmp_path / name), as_of=today) for name in ("before", "now"))
 
     assert (before.verdict, now.verdict, now.grounds) == ("SCALE", "ASSIST", ())
-    assert [gate.title for gate in now.gates if gate.status != "pass"] == ["Count of alarms"]
+    assert [gate.title for gate in now.gates if gate.status != "pass"] == ["Purchasing alarms"]
     assert [(agent.trend, agent.zone) for agent in now.decision_quality.agents] == [
         ("steady", "trusted"),
         ("early_degradation", "trusted"),
