@@ -61,7 +61,7 @@ def test_the_pdf_is_an_archive_of_the_case_and_the_trail(seal, version):
 
     assert files["case.json"] == version.stored_case.case.encode()
     assert re.search(rb'pdfaid:part(="|>)3', root["/Metadata"].data)
-    assert len(root["/AF"]) == 2
+    assert {file.get_object()["/UF"] for file in root["/AF"]} == set(files) == {"case.json", "approval.json"}
     assert Event.objects.get(sequence=record["trail_sequence"]).hash == record["trail_hash"]
     assert record["trail_sequence"] >= Event.objects.get(action="version.approved").sequence
     assert record["trail_hash"] in text
