@@ -1,6 +1,6 @@
 """Money in columns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal, InvalidOperation
 
@@ -12,18 +12,19 @@ from assurance.exact import rounded
 # A rate has 12 places and is per million tokens, so 18 places hold the price of any call exactly.
 COST_PLACES = 18
 COST = pl.Decimal(38, COST_PLACES)
-_TOO_LARGE = Decimal(10) ** 20
-
-
-def cell(value: Decimal) -> Decimal:
-    """`value` as a COST column holds it."""
-    if abs(value) >= _TOO_LARGE:
-        raise InvalidOperation
-    return rounded(value, COST_PLACES)
 
 
 def literal(value: Decimal) -> pl.Expr:
-    return pl.lit(cell(value), COST)
+    return pl.lit(_text(value)).cast(COST)
+
+
+def column(values: Iterable[Decimal | None]) -> pl.Series:
+    return pl.Series([None if value is None else _text(value) for value in values], dtype=pl.String).cast(COST)
+
+
+def _text(value: Decimal) -> str:
+    # Handed a Decimal, Polars imports NumPy, which takes longer than evaluating a small bundle.
+    return f"{rounded(value, COST_PLACES):f}"
 
 
 @contextmanager

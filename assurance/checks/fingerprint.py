@@ -22,14 +22,14 @@ def fingerprints(modules: Iterable[str], packages: Iterable[str] = ()) -> dict[s
     """By name: `modules`, and all that they import, however indirectly, from the engine or from `packages`."""
     project = {ENGINE, *packages}
     found: dict[str, str] = {}
-    waiting = list(modules)
+    waiting, seen = set(modules), set()
     while waiting:
-        name = waiting.pop()
+        seen.add(name := waiting.pop())
         # The engine's front door holds its version and lists everything, so it would make each release a new contract.
-        if name in found or name == ENGINE or name.partition(".")[0] not in project or not (path := _file(name)):
+        if name == ENGINE or name.partition(".")[0] not in project or not (path := _file(name)):
             continue
         found[name], imported = _read(name, path)
-        waiting += [*imported, name.rpartition(".")[0]]
+        waiting |= {*imported, name.rpartition(".")[0]} - seen
     return dict(sorted(found.items()))
 
 
@@ -40,12 +40,19 @@ def _file(name: str) -> Path | None:
         return None
     if not rest:
         return Path(spec.origin) if spec.origin and spec.has_location else None
-    for folder in spec.submodule_search_locations or ():
-        stem = Path(folder, *rest)
-        for path in (stem / "__init__.py", *(stem.with_name(stem.name + suffix) for suffix in all_suffixes())):
-            if path.is_file():
-                return path
+    *between, last = rest
+    for root in spec.submodule_search_locations or ():
+        if entry := _entries(root, *between).get(last):
+            return _entries(root, *rest).get("__init__") if entry.is_dir() else entry
     return None
+
+
+@cache
+def _entries(*folder: str) -> dict[str, Path]:
+    """What can be imported from a folder, by name."""
+    suffixes = ("", *all_suffixes())
+    paths = sorted(Path(*folder).iterdir()) if Path(*folder).is_dir() else []
+    return {path.name.partition(".")[0]: path for path in paths if "".join(path.suffixes) in suffixes}
 
 
 @cache

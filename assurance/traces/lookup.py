@@ -11,6 +11,8 @@ def by_value(column: pl.Series, answer: Callable[[pl.Series], pl.Series]) -> pl.
     answers = answer(distinct.cast(pl.String))
     if distinct.is_empty():
         return answers.clear(column.len())
-    return column.to_physical().replace_strict(
-        distinct.to_physical(), answers, default=None, return_dtype=answers.dtype
+    codes = distinct.to_physical()
+    positions = codes.clear(codes.sort()[-1] + 1).scatter(
+        codes, pl.int_range(codes.len(), dtype=codes.dtype, eager=True)
     )
+    return answers.gather(positions.gather(column.to_physical()))

@@ -8,7 +8,7 @@ import polars as pl
 
 from assurance.assumptions import Rate, RateCard, TokenRates
 from assurance.exact import ZERO, amount
-from assurance.money import COST, cell, literal
+from assurance.money import COST, column, literal
 from assurance.schema import TOKEN_COLUMNS
 from assurance.traces.lookup import by_value
 
@@ -25,7 +25,8 @@ class PriceList:
 
     def __init__(self, card: RateCard) -> None:
         self.authoritative = card.authoritative
-        self.tools = {name: cell(amount(price)) for name, price in card.tools.items()}
+        self._tool_rows = {name: row for row, name in enumerate(card.tools)}
+        self._tool_prices = column(map(amount, card.tools.values()))
         rows: list[dict[str, Decimal | None]] = []
         tier_starts: list[list[int]] = []
         names: dict[str, int] = {}
@@ -37,7 +38,7 @@ class PriceList:
             rows += [_per_token(rate, level) for level in (rate, *tiers)]
             tier_starts += [[min(tier.above_input_tokens, 2**63 - 1) for tier in tiers], *([] for _ in tiers)]
         self._first_rows = aliases | names
-        self._prices = pl.DataFrame(rows, schema=dict.fromkeys(TOKEN_COLUMNS, COST))
+        self._prices = {bucket: column(row[bucket] for row in rows) for bucket in TOKEN_COLUMNS}
         self._tier_starts = [
             pl.Series([starts[level] if level < len(starts) else None for starts in tier_starts], dtype=pl.Int64)
             for level in range(max(map(len, tier_starts), default=0))
@@ -45,12 +46,7 @@ class PriceList:
 
     def rows(self, models: pl.Series, input_tokens: pl.Series) -> pl.Series:
         """The row of prices for each call, or null where its model has none."""
-        first = by_value(
-            models,
-            lambda names: names.str.to_lowercase().replace_strict(
-                self._first_rows, default=None, return_dtype=pl.UInt32
-            ),
-        )
+        first = by_value(models, lambda names: _rows_of(names.str.to_lowercase(), self._first_rows))
         passed = ((input_tokens > starts.gather(first)).fill_null(False) for starts in self._tier_starts)
         return reduce(add, (tier.cast(pl.UInt32) for tier in passed), first)
 
@@ -58,8 +54,8 @@ class PriceList:
         return pl.lit(self._prices[bucket].gather(rows))
 
     def per_call(self, tools: pl.Series) -> pl.Series:
-        prices = by_value(tools, lambda names: names.replace_strict(self.tools, default=None, return_dtype=COST))
-        return prices.fill_null(literal(self.tools["*"])) if "*" in self.tools else prices
+        rows = by_value(tools, lambda names: _rows_of(names, self._tool_rows))
+        return self._tool_prices.gather(rows.fill_null(self._tool_rows["*"]) if "*" in self._tool_rows else rows)
 
     def lacking(self, calls: pl.DataFrame) -> pl.DataFrame:
         """Each model that cannot be priced, with the rate that it lacks, or null if it has none at all."""
@@ -75,9 +71,13 @@ class PriceList:
         return pl.concat(lacks).drop("lacks").unique().sort("model", "key")
 
 
+def _rows_of(names: pl.Series, rows: dict[str, int]) -> pl.Series:
+    return names.replace_strict(rows, default=None, return_dtype=pl.UInt32)
+
+
 def _per_token(base: Rate, level: TokenRates) -> dict[str, Decimal | None]:
     rates = base.model_dump(exclude_none=True) | level.model_dump(exclude_none=True)
-    return {bucket: cell(amount(rates[key]).scaleb(-6)) if key in rates else None for bucket, key in RATE_KEYS.items()}
+    return {bucket: amount(rates[key]).scaleb(-6) if key in rates else None for bucket, key in RATE_KEYS.items()}
 
 
 def price(events: pl.DataFrame, prices: PriceList) -> pl.DataFrame:

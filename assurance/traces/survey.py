@@ -1,6 +1,7 @@
 """One pass over the events, a batch of whole tasks at a time, so that working memory does not grow with the bundle."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -16,7 +17,8 @@ from assurance.traces.lineage import nearest, parent_rows
 from assurance.traces.pricing import IS_MODEL, PriceList, price
 from assurance.traces.repetition import run_starts
 
-BATCH_ROWS = 250_000
+BATCH_ROWS = 125_000
+MAX_THREADS = 4
 
 # Each is a Boolean column of the events and of the tasks, named after the note that it would stand behind.
 FLAGS = (
@@ -50,22 +52,28 @@ class Survey:
 def survey(bundle: Bundle, policy: Policy, calendar: Calendar) -> Survey:
     prices = PriceList(bundle.assumptions.rates or RateCard())
     declared = frozenset(bundle.manifest.declared_delegations)
-    added, totals, models, branches, comparable = [], [], [], [], []
-    for batch in _batches(bundle.events):
-        batch = _examine(batch, prices, declared, policy, calendar)
-        added.append(batch.select("cost_usd", "priced_by", "delegated", "rootless", *FLAGS))
-        totals.append(_by_task(batch))
-        models.append(usage.by_model(batch))
-        branches.append(delegation.branches(batch))
+
+    def summarise(batch: pl.DataFrame) -> tuple[pl.DataFrame, ...]:
+        batch = _examine(batch.rechunk(), prices, declared, policy, calendar)
         both_known = pl.col("is_stated") & pl.col("listed_usd").is_not_null()
-        comparable.append(batch.select(pl.col("cost_usd", "listed_usd").filter(both_known).sum()))
-    events, tasks = bundle.events.hstack(pl.concat(added)), pl.concat(totals, rechunk=True)
-    stated_usd, listed_usd = pl.concat(comparable).sum().row(0)
+        return (
+            batch.select("cost_usd", "priced_by", "delegated", "rootless", *FLAGS),
+            _by_task(batch),
+            usage.by_model(batch),
+            delegation.branches(batch),
+            batch.select(pl.col("cost_usd", "listed_usd").filter(both_known).sum()),
+        )
+
+    with ThreadPoolExecutor(min(pl.thread_pool_size(), MAX_THREADS)) as pool:
+        parts = zip(*pool.map(summarise, _batches(bundle.events)), strict=True)
+    added, totals, models, branches, comparable = (pl.concat(part) for part in parts)
+    events, tasks = bundle.events.hstack(added), totals.rechunk()
+    stated_usd, listed_usd = comparable.sum().row(0)
     return Survey(
         events=events.drop("rootless"),
         tasks=tasks,
-        usage=usage.summarise(pl.concat(models), tasks.height, events.height),
-        delegation=delegation.summarise(events, pl.concat(branches), declared),
+        usage=usage.summarise(models, tasks.height, events.height),
+        delegation=delegation.summarise(events, branches, declared),
         cycles=cycles(events, bundle.edges),
         stated_usd=stated_usd,
         listed_usd=listed_usd,
@@ -78,9 +86,9 @@ def _batches(events: pl.DataFrame) -> Iterator[pl.DataFrame]:
         end = ids.search_sorted(ids[start + BATCH_ROWS - 1], side="right")
         if end == events.height:
             break
-        yield events[start:end].rechunk()
+        yield events[start:end]
         start = end
-    yield events[start:].rechunk()
+    yield events[start:]
 
 
 def _examine(
