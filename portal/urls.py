@@ -20,5 +20,7 @@ urlpatterns = [
     path("api/v1/", include("portal.api.urls")),
 ]
 
+handler500 = "portal.operations.outages.server_error"
+
 if settings.DEMO:
     urlpatterns.append(path("demo/", include("portal.demo.urls")))

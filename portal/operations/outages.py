@@ -1,8 +1,7 @@
-"""Telling people that the database or storage is out of reach, so that they know to try again."""
+"""Answering a request that failed. When the database or storage is out of reach, it is worth trying again."""
 
 import errno
-import logging
-from collections.abc import Callable
+import sys
 from http import HTTPStatus
 
 from botocore.exceptions import BotoCoreError, ClientError
@@ -12,31 +11,23 @@ from django.template.loader import render_to_string
 
 from portal.pages import is_api
 
-logger = logging.getLogger(__name__)
-
 DISK_FAULTS = {errno.EDQUOT, errno.ENOSPC, errno.EROFS}
-MESSAGE = "Countersign cannot reach its database or its storage just now. If this lasts, tell your administrator."
+OUTAGE = "Countersign cannot reach its database or its storage just now. If this lasts, tell your administrator."
+FAULT = "Something went wrong on our side. The fault is in the server's log."
 
 
-def is_outage(error: Exception) -> bool:
+def server_error(request: HttpRequest) -> HttpResponse:
+    if _is_outage(sys.exception()):
+        status, code, detail, headers = HTTPStatus.SERVICE_UNAVAILABLE, "unavailable", OUTAGE, {"Retry-After": "30"}
+    else:
+        status, code, detail, headers = HTTPStatus.INTERNAL_SERVER_ERROR, "server_error", FAULT, {}
+    if is_api(request):
+        return JsonResponse({"code": code, "detail": detail}, status=status, headers=headers)
+    # Without the request, so that nothing asks the database who is signed in.
+    return HttpResponse(render_to_string(f"{status}.html", {"message": detail}), status=status, headers=headers)
+
+
+def _is_outage(error: BaseException | None) -> bool:
     if isinstance(error, OSError) and error.errno in DISK_FAULTS:
         return True
     return isinstance(error, OperationalError | InterfaceError | BotoCoreError | ClientError)
-
-
-class OutageMiddleware:
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponse:
-        return self.get_response(request)
-
-    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not is_outage(error):
-            return None
-        logger.error("Request failed", exc_info=error, extra={"request": request})
-        status, headers = HTTPStatus.SERVICE_UNAVAILABLE, {"Retry-After": "30"}
-        if is_api(request):
-            return JsonResponse({"code": "unavailable", "detail": MESSAGE}, status=status, headers=headers)
-        # Without the request, so that nothing asks the database who is signed in.
-        return HttpResponse(render_to_string("503.html", {"message": MESSAGE}), status=status, headers=headers)

@@ -57,7 +57,6 @@ MIDDLEWARE = [
     "portal.accounts.sign_in.middleware.SecondFactorMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "portal.pages.RefusalMiddleware",
-    "portal.operations.outages.OutageMiddleware",
 ]
 
 ROOT_URLCONF = "portal.urls"
