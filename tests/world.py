@@ -6,15 +6,13 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
-from django.db.models import Q
 from django.utils import timezone
 from rest_framework.test import APIClient
 
 from portal.accounts.models import SIGNING_ROLES, Grant, Role, User
 from portal.accounts.tokens import issue_token
 from portal.files.store import store
-from portal.jobs.models import Job
-from portal.jobs.runner import run
+from portal.jobs.runner import run_pending
 from portal.refusals import Refused
 from portal.reviews import signing
 from portal.reviews.models import Approval, Review
@@ -93,9 +91,7 @@ def holder(team, role):
 
 def run_jobs(*kinds):
     """Every job that is due, or only those of these kinds: a seal takes seconds."""
-    while job := Job.objects.due().filter(Q(kind__in=kinds) if kinds else Q()).last():
-        if error := run(job.pk):
-            raise error
+    run_pending(*kinds, raise_errors=True)
 
 
 def upload(workload, files=None, user=None):

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from portal.jobs.errors import describe
@@ -60,9 +60,9 @@ def run(job_id: int, watch: Watch = nullcontext) -> BaseException | None:
     return None
 
 
-def run_pending(raise_errors: bool = False) -> None:
-    """Run each job that is due in this process, including those that the jobs add."""
-    while job := Job.objects.due().last():
+def run_pending(*kinds: str, raise_errors: bool = False) -> None:
+    """Run each job of these kinds (or any) that is due in this process, including those that the jobs add."""
+    while job := Job.objects.due().filter(Q(kind__in=kinds) if kinds else Q()).last():
         error = run(job.pk)
         if error and raise_errors:
             raise error

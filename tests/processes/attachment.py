@@ -53,7 +53,7 @@ def attached(portal):
         yield portal
 
 
-def settle(raise_errors=True):
+def settle(*kinds, raise_errors=True):
     """Wait until the workers have nothing to do now."""
     wait_until(lambda: not (Job.objects.due() | Job.objects.filter(state="running")).exists(), "the workers to finish")
     troubled = Job.objects.exclude(error="")
