@@ -50,6 +50,8 @@ function closeMenus(except) {
 
 enhance();
 openTarget();
+// On a phone a row of tabs scrolls sideways, and the current one may start out of sight.
+for (const link of document.querySelectorAll("nav ul [aria-current]")) link.closest("ul").scrollLeft = link.offsetLeft - 120;
 document.querySelector(".error-summary")?.focus();
 addEventListener("hashchange", openTarget);
 document.addEventListener("htmx:afterSettle", enhance);

@@ -63,8 +63,7 @@ def cost_distribution(case: Case) -> Chart | None:
             right = max(plot.x(float(band.to_usd)) - 0.3, left + 0.5)
             plot.canvas.box(left, right, min(plot.y(band.tasks), plot.bottom - 2), plot.bottom, "accent")
     plot.label_across([(tick, axis_usd(tick)) for tick in round_ticks(0, end) if tick <= end])
-    for row, mark in enumerate(sorted(marks, key=lambda mark: -mark.at)):
-        plot.upright(mark, row)
+    plot.uprights(marks)
     spread = (f"{counted(b.tasks, 'task')} from {usd(b.from_usd)} to {usd(b.to_usd)}" for b in bands if b.tasks)
     return plot.canvas.chart(title, "; ".join(spread), "Number of tasks, by full cost per task")
 
@@ -114,13 +113,14 @@ def evidence_over_time(case: Case) -> Chart | None:
         plot.canvas.box(left, right, plot.y(total), plot.y(acceptable[column]), "edge", 0.6)
         plot.canvas.box(left, right, plot.y(acceptable[column]), plot.bottom, "accent")
     plot.label_across([(0.5, day(first)), (columns - 0.5, day(last))])
+    subject = "Tasks" if case.metrics.tasks == case.usage.tasks else "Labelled tasks"
     busiest = max(case.timeline, key=lambda entry: entry.tasks)
     return plot.canvas.chart(
-        f"Tasks ran on {len(case.timeline):,} of {days:,} days"
+        f"{subject} ran on {len(case.timeline):,} of {days:,} days"
         if len(case.timeline) < days
-        else f"Tasks ran on each of {days:,} days",
+        else f"{subject} ran on each of {days:,} days",
         f"From {day(first)} to {day(last)}. The busiest day, {day(busiest.day)}, had {counted(busiest.tasks, 'task')}.",
-        "Tasks a day" if width == 1 else f"Tasks in each {width} days",
+        f"{subject} a day" if width == 1 else f"{subject} in each {width} days",
     )
 
 

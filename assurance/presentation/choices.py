@@ -1,5 +1,6 @@
 """A comparison of configurations, in words, a table and a chart."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 
 from assurance.answers import Choice
@@ -10,24 +11,26 @@ from assurance.presentation.numbers import UNKNOWN, counted, number, percent, us
 USUAL_MAX_HARM, USUAL_MIN_SAVING = Decimal("0.05"), Decimal("0.25")
 
 
-def comparison(choice: Choice) -> Section:
+def comparison(choice: Choice, names: Mapping[str, str] | None = None) -> Section:
+    """`names` gives runs fuller names than their ids."""
+    name = names or {run.id: run.id for run in (choice.reference, *choice.arms)}
     reference = choice.reference
     chosen = next((arm for arm in choice.arms if arm.id == choice.selected), None)
     limits = f"harm at most {percent(choice.max_harm)} of tasks and save at least {percent(choice.min_saving)}"
-    title = f"KEEP {reference.id}"
+    title = f"KEEP {name[reference.id]}"
     answer = f"On {counted(choice.tasks, 'task')}, no candidate is shown to {limits}."
     if chosen:
-        title = f"ADOPT {chosen.id}"
+        title = f"ADOPT {name[chosen.id]}"
         answer = (
             f"On {counted(choice.tasks, 'task')}, it is the cheapest candidate shown to {limits}. "
             f"It costs {usd(chosen.cost_per_task_usd)} a task, against {usd(reference.cost_per_task_usd)}."
         )
     rows = [
-        [f"{reference.id} (reference)", percent(reference.acceptable_rate), usd(reference.cost_per_task_usd)]
+        [f"{name[reference.id]} (reference)", percent(reference.acceptable_rate), usd(reference.cost_per_task_usd)]
         + [UNKNOWN] * 4,
         *(
             [
-                arm.id,
+                name[arm.id],
                 percent(arm.acceptable_rate),
                 usd(arm.cost_per_task_usd),
                 number(arm.harmed),
@@ -48,10 +51,10 @@ def comparison(choice: Choice) -> Section:
         f"Each bound is one-sided, at {percent(1 - choice.alpha, exact=True)} confidence.",
     )
     points = [
-        Configuration(run.id, run.cost_per_task_usd, run.acceptable_rate, run is (chosen or reference))
+        Configuration(name[run.id], run.cost_per_task_usd, run.acceptable_rate, run is (chosen or reference))
         for run in (reference, *choice.arms)
     ]
     cheapest = min(points, key=lambda point: point.cost_per_task_usd)
-    chart = cost_against_quality(points, f"The cheapest run is number {points.index(cheapest) + 1}")
-    refused = [(arm.id, " ".join(arm.reasons)) for arm in choice.arms if arm.reasons]
+    chart = cost_against_quality(points, f"The cheapest is {cheapest.name}")
+    refused = [(name[arm.id], " ".join(arm.reasons)) for arm in choice.arms if arm.reasons]
     return Section("comparison", title, answer, facts=refused, tables=[results], charts=[chart])

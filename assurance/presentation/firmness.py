@@ -117,7 +117,7 @@ def _chart(found: BreakEven) -> Chart:
             end = edges[turn.side]
             distance = max(0.01, min(math.log(turn.factor, WIDEST_FACTOR), 0.96))
             edges[turn.side] = at = 50 + (end - 50) * distance
-            colour = COLOURS.get(turn.verdict, "edge")
+            colour = COLOURS.get(turn.verdict, "muted")
             canvas.box(at, end, top + 20, top + 30, colour, 0.3)
             canvas.line((at, top + 17), (at, top + 33), "ink")
             canvas.text(end, top + 46, f"{turn.verdict} at {turn.written}", colour, "end" if end else "start")
@@ -129,7 +129,8 @@ def _chart(found: BreakEven) -> Chart:
     return canvas.chart(
         f"{total - steady or 'None'} of {total} assumptions can change {verdict} alone",
         "; ".join(f"{lever.title}, today {setting(lever, lever.today)}: {reach(lever)}" for lever in found.break_even),
-        f"The dot is today, and {verdict} holds along the solid bar. The scale runs from ÷100 to ×100.",
+        f"The dot is today, on a scale from ÷100 to ×100. {verdict} holds along the solid bar, "
+        "and the pale one shows what it first becomes.",
     )
 
 

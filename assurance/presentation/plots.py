@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from assurance.presentation.svg import Canvas, Colour, Scale, anchor_at, round_ticks
+from assurance.presentation.svg import Anchor, Canvas, Colour, Scale, round_ticks
 from assurance.presentation.text import shorten
 
 Write = Callable[[float], str]
@@ -65,7 +65,7 @@ class Plot:
         self, across: Sequence[float], up: Sequence[float], write: Write, rows: int, whole: bool = False
     ) -> None:
         ticks = round_ticks(min(up), max(up), whole=whole)
-        self.top = rows * ROW + 14
+        self.top = rows * ROW + (20 if rows else 14)
         self.bottom = self.top + PLOT_HEIGHT
         self.canvas = Canvas(self.bottom + 22)
         self.x = Scale(min(across), max(across), LEFT, RIGHT)
@@ -87,10 +87,16 @@ class Plot:
                 )
                 taken = start + width + 1
 
-    def upright(self, mark: Mark, row: int) -> None:
-        x = self.x(mark.at)
-        self.canvas.line((x, row * ROW + 16), (x, self.bottom), mark.colour, dash=DASHED)
-        self.canvas.text(x, row * ROW + 12, mark.label, mark.colour, anchor_at(x))
+    def uprights(self, marks: Sequence[Mark], first_row: int = 0) -> None:
+        """Labels point inwards, the outermost on the top row, so that no line falls through another's label."""
+        spots = [(self.x(mark.at), mark) for mark in marks]
+        all_fit_leftwards = all(x > 40 for x, _ in spots)
+        leftwards = sorted((spot for spot in spots if all_fit_leftwards or spot[0] > 60), key=lambda spot: -spot[0])
+        rightwards = sorted((spot for spot in spots if spot not in leftwards), key=lambda spot: spot[0])
+        for row, (x, mark) in enumerate([*leftwards, *rightwards], first_row):
+            anchor: Anchor = "end" if (x, mark) in leftwards else "start"
+            self.canvas.line((x, row * ROW + 16), (x, self.bottom), mark.colour, dash=DASHED)
+            self.canvas.text(x, row * ROW + 12, mark.label, mark.colour, anchor)
 
     def level(self, mark: Mark) -> None:
         y = self.y(mark.at)
@@ -130,8 +136,7 @@ def lines(
     plot.label_across(labels)
     if key_rows:
         plot.key(series)
-    for row, mark in enumerate(marks, key_rows):
-        plot.upright(mark, row)
+    plot.uprights(marks, key_rows)
     for level in levels:
         plot.level(level)
     for one in series:

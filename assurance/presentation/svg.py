@@ -66,11 +66,6 @@ def round_ticks(low: float, high: float, *, whole: bool = False) -> list[float]:
     return [float(f"{index * step:.12g}") for index in range(first, last + 1)]
 
 
-def anchor_at(x: float) -> Anchor:
-    """Keep a label near an edge inside the chart."""
-    return "start" if x < 22 else "end" if x > 78 else "middle"
-
-
 def _escaped(text: str) -> str:
     return escape(printable(text))
 

@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+from assurance.assumptions import Assumptions
 from assurance.case import Case, SourceFile
 from assurance.presentation.blocks import Table, table
 from assurance.presentation.figures import HEADLINE, METRICS, figure, written
@@ -9,6 +10,7 @@ from assurance.presentation.numbers import UNKNOWN, counted, number, usd
 from assurance.presentation.verdicts import gate_rows
 
 MAX_ROWS = 30
+DOCUMENT_ROLES = {"manifest", *Assumptions.model_fields}
 
 
 def _rest(total: int, noun: str, plural: str | None = None) -> str:
@@ -117,7 +119,9 @@ def _against_own_total(source: SourceFile) -> str:
 
 
 def sources(case: Case) -> Table | None:
-    shown = case.sources[:MAX_ROWS]
+    documents = [source.path for source in case.sources if source.role in DOCUMENT_ROLES]
+    evidence = [source for source in case.sources if source.role not in DOCUMENT_ROLES]
+    shown = evidence[:MAX_ROWS]
     rows = [
         [
             source.path,
@@ -130,7 +134,8 @@ def sources(case: Case) -> Table | None:
     ]
     unused = sorted({column for source in case.sources for column in source.unused_columns})
     notes = [
-        _rest(len(case.sources), "file"),
+        _rest(len(evidence), "file"),
+        f"Also read: {', '.join(documents[:MAX_ROWS])}." if documents else "",
         f"Columns not used: {', '.join(unused[:MAX_ROWS])}." if unused else "",
         f"Files that play no role: {', '.join(case.ignored_files[:MAX_ROWS])}." if case.ignored_files else "",
     ]

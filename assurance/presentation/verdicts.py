@@ -149,6 +149,12 @@ class GateRow:
     status: str
     margins: list[Margin]
 
+    @property
+    def is_explained(self) -> bool:
+        """Whether the margins say all that the gate's own message would."""
+        decided = self.gate.status in (GateStatus.PASS, GateStatus.FAIL)
+        return decided and bool(self.margins) and all(one.margin for one in self.margins)
+
 
 def gate_rows(case: Case) -> list[GateRow]:
     return [GateRow(gate, STATUS_WORDS[gate.status], [*map(margin, gate.comparisons)]) for gate in case.gates]

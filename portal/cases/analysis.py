@@ -30,6 +30,10 @@ def run_id(version: Version) -> str:
     return f"{version.workload.slug}:{version.number}"
 
 
+def run_name(version: Version) -> str:
+    return f"{version.workload}, version {version.number}"
+
+
 def comparable(user: User, reference: Version) -> QuerySet[Version]:
     """The likely candidates: its workload's other versions, and other workloads' latest, with as many tasks."""
     latest = Workload.objects.visible_to(user).values("latest_version")
@@ -71,4 +75,4 @@ def priced_differently(reference: Version, candidates: Sequence[Version]) -> lis
         hourly = allocation.human_hourly_cost_usd or Decimal(0)
         return hourly, allocation.shared_cost_per_task_usd, allocation.risk_reserve_per_task_usd
 
-    return [run_id(candidate) for candidate in candidates if prices(candidate) != prices(reference)]
+    return [run_name(candidate) for candidate in candidates if prices(candidate) != prices(reference)]

@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString
 from assurance.answers import Lever
 from assurance.presentation.choices import USUAL_MAX_HARM, USUAL_MIN_SAVING
 from assurance.presentation.firmness import reach, setting
-from portal.cases.analysis import run_id
+from portal.cases.analysis import run_id, run_name
 from portal.cases.tasks import Order, Outcome
 from portal.workloads.models import Version, Workload
 
@@ -27,12 +27,14 @@ def plain(value: Decimal) -> str:
 class TaskFilter(forms.Form):
     search = forms.CharField(label="Task id contains", required=False, max_length=200)
     outcome = forms.ChoiceField(choices=[("", "Any"), *Outcome.choices], required=False)
-    note = forms.ChoiceField(label="Behind", required=False)
+    note = forms.ChoiceField()
     order = forms.ChoiceField(label="Highest first by", choices=Order.choices[::-1], required=False)
 
     def __init__(self, data: QueryDict, notes: Sequence[tuple[str, str]]) -> None:
         super().__init__(data)
-        self.fields["note"] = forms.ChoiceField(label="Behind", choices=[("", "Anything"), *notes], required=False)
+        self.fields["note"] = forms.ChoiceField(
+            label="Flagged because", choices=[("", "Any or none"), *notes], required=False
+        )
         if not notes:
             del self.fields["note"]
 
@@ -44,7 +46,7 @@ class WhatIfForm(forms.Form):
         super().__init__({lever.id: query.get(lever.id, plain(lever.today)) for lever in levers})
         for lever in levers:
             self.fields[lever.id] = forms.DecimalField(
-                label=f"{lever.title} ({'$' if lever.unit == 'usd' else '×'})",
+                label=f"{lever.title}, {'in dollars' if lever.unit == 'usd' else 'as a multiple'}",
                 help_text=f"Today {setting(lever, lever.today)}. {reach(lever)}.",
                 min_value=0,
                 max_value=LARGEST_SETTING,
@@ -78,7 +80,7 @@ class CompareForm(forms.Form):
     min_saving = Percentage(USUAL_MIN_SAVING, label="Least saving (%)", help_text="Of the full cost.")
 
     def offer(self, versions: Sequence[Version]) -> None:
-        choices = {run_id(version): f"{version.workload}, version {version.number}" for version in versions}
+        choices = {run_id(version): run_name(version) for version in versions}
         self.fields["candidates"].widget.choices = list(choices.items())
 
 

@@ -17,6 +17,7 @@ from portal.accounts.models import User
 from portal.assumptions.models import Revision
 from portal.assumptions.resolution import resolve
 from portal.assumptions.services import PROPOSING_ROLES, propose
+from portal.cases.analysis import run_name
 from portal.files.store import store
 from portal.refusals import Invalid
 from portal.workloads.models import Version, Workload
@@ -25,7 +26,7 @@ MAX_LABELS_MB = 20  # Read while the person waits, so it is far below a bundle's
 
 
 def as_baseline(run: Version) -> Baseline:
-    return assurance.baseline_from(run.case, f"{run.workload}, version {run.number}")
+    return assurance.baseline_from(run.case, run_name(run))
 
 
 def propose_baseline(run: Version, user: User, workload: Workload) -> Revision:

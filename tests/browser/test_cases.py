@@ -42,7 +42,7 @@ def test_an_engineer_compares_two_runs(visit, engineer, workload, version):
     page.get_by_label("Least saving").fill("0")
     page.get_by_role("button", name="Compare").click()
 
-    expect(page.get_by_role("heading", name="ADOPT refunds:2")).to_be_visible()
+    expect(page.get_by_role("heading", name="ADOPT Refund agent, version 2")).to_be_visible()
     check_page(page)
 
 

@@ -38,8 +38,10 @@ def compare_page(request: SignedInRequest, slug: str, number: int) -> HttpRespon
             candidates = analysis.find_candidates(request.user, version, asked["candidates"])
             choice = analysis.compare(version, candidates, asked["max_harm"], asked["min_saving"])
             context |= {
-                "choice": choice,
-                "shown": comparison(choice),
+                "shown": comparison(
+                    choice, {analysis.run_id(run): analysis.run_name(run) for run in (version, *candidates)}
+                ),
+                "selected": next((run for run in candidates if analysis.run_id(run) == choice.selected), None),
                 "priced_differently": analysis.priced_differently(version, candidates),
             }
     offered = [*candidates, *analysis.comparable(request.user, version)[:RUNS_OFFERED]]

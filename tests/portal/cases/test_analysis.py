@@ -59,7 +59,7 @@ def test_a_cheaper_run_of_the_same_tasks_is_adopted(page, api, workload, version
     text = page("compare", version, candidates="refunds:2", max_harm="10", min_saving="0").text
     choice = api("compare", version, candidates="refunds:2", max_harm="0.1", min_saving="0").json()
 
-    assert "ADOPT refunds:2" in text
+    assert "ADOPT Refund agent, version 2" in text
     assert float(choice["arms"][0]["saving"]) == pytest.approx(1 - 4.8 / 20.8)
     assert api("compare", version, candidates="refunds:2").json()["decision"] == "KEEP"  # 40 tasks cannot show 5%.
 
