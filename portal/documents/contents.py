@@ -4,9 +4,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from assurance.presentation.firmness import firmness
 from assurance.seal.record import CASE_FILE, RECORD_FILE
-from portal.cases.analysis import break_even
 from portal.documents.discussion import discussion
 from portal.documents.record import approval_record
 from portal.documents.rendering import Embedded, render_pdf
@@ -30,6 +28,4 @@ def render_approved(approval: Approval, head: Head, certificate: str) -> bytes:
 def _render(summary: Summary, context: dict[str, Any], *embedded: Embedded) -> bytes:
     version = summary.version
     case = Embedded(CASE_FILE, version.stored_case.case.encode(), "The case, as the engine wrote it")
-    further = [firmness(version.case, break_even(version)), summary.presentation.quality]
-    context = {"summary": summary, "further_sections": list(filter(None, further)), **context}
-    return render_pdf("documents/pdf/case.html", context, [*embedded, case])
+    return render_pdf("documents/pdf/case.html", {"summary": summary, **context}, [*embedded, case])

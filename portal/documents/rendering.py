@@ -1,5 +1,6 @@
 """From a template to PDF/A-3. A template for it extends documents/pdf/base.html."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
 
 # Pango's font map is not safe to share between threads, and is too slow to make anew for each page.
 _fonts_in_use = RLock()
+
+# Pasted text brings these. Separators can stop the layout, controls have no glyph, and overrides reorder what is read.
+UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,8 @@ def _lay_out(template: str, context: dict[str, Any], **options: Any) -> "Documen
     from weasyprint import HTML, URLFetcher
 
     fonts, stylesheet = _house_style()
-    html = HTML(string=render_to_string(template, context), url_fetcher=URLFetcher(allowed_protocols=()))
+    text = UNPRINTABLE.sub(" ", render_to_string(template, context))
+    html = HTML(string=text, url_fetcher=URLFetcher(allowed_protocols=()))
     return html.render(font_config=fonts, stylesheets=[stylesheet], **options)
 
 

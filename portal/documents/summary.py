@@ -1,6 +1,7 @@
 """Page one: all that a board needs of a version, on one page. documents/pdf/summary.html lays it out."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -11,12 +12,16 @@ from django.utils import timezone
 from django.utils.safestring import SafeString, mark_safe
 
 from assurance.assumptions import Policy
-from assurance.presentation.blocks import Fact
+from assurance.case import Note
+from assurance.presentation.blocks import Fact, Section
 from assurance.presentation.case import Presentation, present
+from assurance.presentation.firmness import firmness
 from assurance.presentation.numbers import counted, day
 from assurance.presentation.questions import NOT_STATED
+from assurance.presentation.verdicts import note_title
 from portal.accounts.models import SIGNING_ROLES, Role
 from portal.assumptions.models import Pin
+from portal.cases.analysis import break_even
 from portal.documents.rendering import count_pages
 from portal.reviews.models import Approval, Condition, Decision, Review, Signature, Standing
 from portal.reviews.standing import models_used
@@ -55,6 +60,7 @@ class Summary:
     approval: Approval | None  # With its standing on `today`.
     today: date
     presentation: Presentation
+    firmness: Section
     signatures: list[tuple[Role, Signature | None]]
     conditions: list[Condition]
     pins: list[Pin]
@@ -95,8 +101,7 @@ class Summary:
             marks.append(Mark("An exception." if self.approval else "An exception is proposed.", detail))
         for group in self.presentation.note_groups:
             if group.id != "findings":
-                titles = dict.fromkeys(note.title for note in group.notes)
-                marks.append(Mark(f"{group.title}.", f"{'. '.join(titles)}."))
+                marks.append(Mark(f"{group.title}.", _titles(item.note for item in group.notes)))
         if any(pin.set_after_results for pin in self.pins):
             marks.append(
                 Mark("The policy was set after the results were known.", "Its limits may have been chosen to fit.")
@@ -122,6 +127,9 @@ class Summary:
             ("Acceptable means", policy.acceptable_definition or NOT_STATED),
             ("Evidence", self.presentation.questions[0].answer),
             ("Cost against the bill", self.presentation.reconciliation),
+            ("What would change it", "" if case.gaps else self.firmness.answer),
+            ("Spending decisions", quality.answer if (quality := self.presentation.quality) else ""),
+            ("Worth a look", _titles(case.findings)),
             ("Conditions", "None" if review.decision and not self.conditions else ""),
         ]
         return [(label, value) for label, value in facts if value]
@@ -152,6 +160,10 @@ class Summary:
         return " ".join(code[start : start + 4] for start in range(0, len(code), 4))
 
 
+def _titles(notes: Iterable[Note]) -> str:
+    return " ".join(dict.fromkeys(f"{note_title(note)}." for note in notes))
+
+
 def summarise(version: Version) -> Summary:
     """Set as roomily as still fits one page, which only laying it out can tell."""
     review = Review.objects.get(version=version)
@@ -163,6 +175,7 @@ def summarise(version: Version) -> Summary:
         approval=Approval.objects.with_standing().filter(version=version).first(),
         today=timezone.localdate(),
         presentation=present(version.case),
+        firmness=firmness(version.case, break_even(version)),
         signatures=[(role, signed.get(role)) for role in SIGNING_ROLES],
         conditions=review.conditions_with_people(),
         pins=list(pins.prefetch_related("revision__attachments")),

@@ -134,10 +134,11 @@ def test_names_in_any_script_render_and_markup_stays_text(version):
     for name in names:
         author = world.person(name, version.workload.team, Role.VIEWER)
         threads.open_thread(version, author, Anchor.CASE, "", "<img src=x> stays text")
+    threads.open_thread(version, author, Anchor.CASE, "", "Pasted \u2029 from \u2028 else\u202ewhere\x0b\x1b\x85.")
 
     text = " ".join(pages(render_draft(version))).replace(" ", "")
 
-    for words in [*names, "<img src=x> stays text"]:
+    for words in [*names, "<img src=x> stays text", "Pasted from elsewhere."]:
         assert words.replace(" ", "") in text
 
 

@@ -1,4 +1,6 @@
 from datetime import timedelta
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 import time_machine
@@ -98,3 +100,14 @@ def test_what_cannot_be_a_sealed_pdf_is_told_so(client, settings):
     assert "Choose the PDF" in client.post("/verify/").text
     assert "over the limit" in upload(client, b"%PDF-" * 2000).text
     assert upload(APIClient(), b"%PDF-" * 2000, reverse("api:verify"), format="multipart").status_code == 400
+
+
+def test_the_case_page_offers_the_audit_pack_to_an_auditor_alone(version, client, auditor, engineer):
+    url = reverse("documents:audit-pack", args=["refunds", 1])
+
+    client.force_login(engineer)
+    assert url not in client.get(version.get_absolute_url()).text
+    client.force_login(auditor)
+    assert url in client.get(version.get_absolute_url()).text
+    names = ZipFile(BytesIO(download(client, url))).namelist()
+    assert {"refunds-v1-draft.pdf", "comments.json", "assumptions/policy.json"} <= set(names)
