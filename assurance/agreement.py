@@ -10,10 +10,9 @@ from assurance.answers import Agreement
 from assurance.errors import Problem, Refusal
 from assurance.exact import exactly, rounded
 from assurance.reading.columns import read_table
-from assurance.reading.files import EvidenceFile
+from assurance.reading.files import EvidenceFile, refusing_damage
 from assurance.reading.limits import Limits
 from assurance.reading.tables import open_tables
-from assurance.reading.unpacking import refusing_damage
 from assurance.reading.vocabulary import ACCEPTABLE, TASK_ID, Column, Kind
 from assurance.schema import header_key
 

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -22,10 +23,10 @@ from assurance.reading.events import merge_events, read_events
 from assurance.reading.files import EvidenceFile
 from assurance.reading.limits import Limits
 from assurance.reading.outcomes import read_edges, read_outcomes, without
-from assurance.reading.roles import PROSE_SUFFIXES, Roles, is_export
+from assurance.reading.roles import Roles, is_export, is_prose
 from assurance.reading.saved import INDEX, is_saved_bundle, read_saved_bundle
 from assurance.reading.tables import RawTable
-from assurance.reading.unpacking import Unpacker, refusing_damage
+from assurance.reading.unpacking import Unpacker
 
 if TYPE_CHECKING:
     from assurance.quality.purchases import Purchases
@@ -57,7 +58,7 @@ def load_bundle(
     with TemporaryDirectory(prefix="countersign-") as scratch:
         progress("Opening files", 0, 1)
         unpacker = Unpacker(Path(scratch), limits, _stays_whole)
-        unpacker.unpack([Path(path) for path in paths])
+        unpacker.unpack(paths)
         changes = _changes(manifest or {}, overrides or {})
         if len(unpacker.files) == 1 and is_saved_bundle(unpacker.files[0]):
             bundle = read_saved_bundle(unpacker.files[0], limits)
@@ -68,7 +69,7 @@ def load_bundle(
 
 
 def _stays_whole(file: EvidenceFile, members: list[str]) -> bool:
-    return file.suffix in PROSE_SUFFIXES or INDEX in members or not OFFICE_MARKS.isdisjoint(members) or is_export(file)
+    return is_prose(file) or INDEX in members or not OFFICE_MARKS.isdisjoint(members) or is_export(file)
 
 
 def with_overrides(bundle: Bundle, overrides: Mapping[str, Any]) -> Bundle:
@@ -107,10 +108,7 @@ class _Reading:
         self.parts: dict[str, Any] = {}
 
     def bundle(self, files: list[EvidenceFile], changes: Mapping[str, Mapping[str, Any]]) -> Bundle:
-        for done, file in enumerate(files):
-            self.progress("Recognising files", done, len(files))
-            with self.problems.gathered(), refusing_damage(file.name):
-                self.roles.assign(file)
+        self.roles.assign_all(files, partial(self.progress, "Recognising files"), self.problems)
         self._read_documents()
         with self.problems.gathered():
             if keys := changes.get("manifest"):
@@ -182,9 +180,7 @@ class _Reading:
         self.event_files += files
 
     def _events_of(self, raws: list[RawTable], *, summaries: bool) -> tuple[pl.DataFrame, list[SourceFile]]:
-        return read_events(
-            raws, self.limits, lambda done, total: self.progress("Reading events", done, total), summaries=summaries
-        )
+        return read_events(raws, self.limits, partial(self.progress, "Reading events"), summaries=summaries)
 
     def _read_traces(self) -> None:
         tables = self.roles.tables
@@ -198,16 +194,17 @@ class _Reading:
     def _read_outcomes(self) -> None:
         tables = self.roles.tables
         raws = tables["outcomes"] + [_only_outcomes(raw) for raw in tables["labelled traces"]]
-        if summaries := tables["summaries"]:
-            raws += self._read_summaries(summaries)
+        if summaries := tables["summaries"] + tables["totals"]:
+            self._read_summaries(summaries)
+        measures = [column for column in vocabulary.SUMMARY_COLUMNS[1:] if column.kind is not vocabulary.Kind.CATEGORY]
+        raws += [without(raw, measures) for raw in tables["summaries"]]
         if raws:
             self.progress("Reading outcomes", 0, 1)
             self.outcomes, sources = read_outcomes(raws, self.limits)
             listed = {source.path for source in self.sources}
             self.sources += [source for source in sources if source.path not in listed]
 
-    def _read_summaries(self, raws: list[RawTable]) -> list[RawTable]:
-        """Take the events of task summaries, and return the tables as they serve for outcomes."""
+    def _read_summaries(self, raws: list[RawTable]) -> None:
         events, sources = self._events_of(raws, summaries=True)
         if self.events:
             traced = pl.concat([part["task_id"].unique() for part in self.events])
@@ -216,9 +213,12 @@ class _Reading:
                 self.findings.append(_cost_given_twice(int(is_traced.sum())))
                 events = events.filter(~is_traced)
         self._add_events(events, [raw.file for raw in raws])
-        self.sources += [source.model_copy(update={"unused_columns": ()}) for source in sources]
-        measures = [column for column in vocabulary.SUMMARY_COLUMNS[1:] if column.kind is not vocabulary.Kind.CATEGORY]
-        return [without(raw, measures) for raw in raws]
+        # What the events leave unused, the outcomes keep.
+        labelled = {raw.file for raw in self.roles.tables["summaries"]}
+        self.sources += [
+            source.model_copy(update={"unused_columns": ()}) if source.path in labelled else source
+            for source in sources
+        ]
 
     def _read_edges(self) -> None:
         if raws := self.roles.tables["edges"]:

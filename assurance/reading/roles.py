@@ -2,16 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
 from assurance.assumptions import Allocation, Baseline, Document, Manifest, Policy, Rate, RateCard
-from assurance.errors import Problem, Refusal, quoted
+from assurance.errors import Problem, Problems, Refusal, quoted
 from assurance.reading import vocabulary
 from assurance.reading.documents import MAX_DOCUMENT_BYTES, read_document
-from assurance.reading.files import EvidenceFile
+from assurance.reading.files import EvidenceFile, refusing_damage
 from assurance.reading.limits import Limits
 from assurance.reading.tables import RawTable, open_tables
 from assurance.reading.vocabulary import Column
@@ -19,64 +19,21 @@ from assurance.schema import header_key
 
 DOCUMENT_ROLES = ("manifest", "rates", "baseline", "allocation", "policy", "attestations", "mandates")
 DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
-DATA_SUFFIXES = (
-    *DOCUMENT_SUFFIXES,
-    *(
-        ".csv",
-        ".tsv",
-        ".tab",
-        ".psv",
-        ".jsonl",
-        ".ndjson",
-        ".parquet",
-        ".pq",
-        ".xlsx",
-        ".xlsm",
-        ".xlsb",
-        ".xls",
-        ".ods",
-    ),
-    *(
-        ".zip",
-        ".eval",
-        ".pb",
-        ".binpb",
-        ".arrow",
-        ".feather",
-        ".avro",
-        ".orc",
-        ".db",
-        ".sqlite",
-        ".numbers",
-        ".toml",
-        ".xml",
-    ),
-    *(".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar"),
+# A file with one of these endings holds data, so it is refused if it fits no role.
+DATA = re.compile(
+    r"\.(?:jsonl?|ndjson|ya?ml|toml|xml|[ctp]sv|tab|parquet|pq|xls[xmb]?|ods|numbers|arrow|feather|avro|orc|db|sqlite3?"
+    r"|eval|pb|binpb|zip|tar|tgz|bz2|xz|zst|7z|rar)"
 )
-PROSE_SUFFIXES = (
-    ".md",
-    ".rst",
-    ".html",
-    ".pdf",
-    ".docx",
-    ".pptx",
-    ".odt",
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".gif",
-    ".svg",
-    ".py",
-    ".sh",
-    ".ipynb",
+PROSE = re.compile(
+    r"(?:readme|licen[cs]e|changelog|notice)(?:\.txt)?|.*\.(?:md|rst|html?|pdf|docx?|pptx?|odt|png|jpe?g|gif|svg|py|sh|ipynb)"
 )
 TABLE_NAMES = {
-    "transactions": "transaction",
-    "offers": "offer",
-    "intents": "intent",
-    "edges": "edge",
-    "outcomes": "outcome|label|result",
-    "traces": "trace|event|call|usage",
+    "transactions": ("transaction",),
+    "offers": ("offer",),
+    "intents": ("intent",),
+    "edges": ("edge",),
+    "outcomes": ("outcome", "label", "result"),
+    "traces": ("trace", "event", "call", "usage"),
 }
 MODELS: dict[str, type[Document]] = {
     "manifest": Manifest,
@@ -96,8 +53,29 @@ class Roles:
     exports: list[EvidenceFile] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
 
-    def assign(self, file: EvidenceFile) -> None:
-        if file.suffix in PROSE_SUFFIXES:
+    records: list[EvidenceFile] = field(default_factory=list)  # JSON tables, whose headers take a whole reading.
+
+    def assign_all(self, files: list[EvidenceFile], progress: Callable[[int, int], None], problems: Problems) -> None:
+        for done, file in enumerate(files):
+            progress(done, len(files))
+            with problems.gathered(), refusing_damage(file.name):
+                self._assign(file)
+        self._count_records()
+        for file in self.records:
+            with problems.gathered(), refusing_damage(file.name):
+                self._assign_tables(file)
+
+    def _count_records(self) -> None:
+        if sum(file.size for file in self.records) > self.limits.max_events:
+            count = 0
+            for file in self.records:
+                for block in file.blocks(quoting=False) if file.opening.lstrip().startswith("{") else ():
+                    count += block.count(b"}\n") + (block.count(b"}\r") if b"\r" in block else 0)
+                    # Events and outcomes may each have that many.
+                    self.limits.check("max_events", count if len(self.records) == 1 else count // 2, file.name)
+
+    def _assign(self, file: EvidenceFile) -> None:
+        if is_prose(file):
             self.ignored.append(file.name)
         elif (file.suffix in DOCUMENT_SUFFIXES and file.stem in DOCUMENT_ROLES) or file.suffix in (".yaml", ".yml"):
             self._assign_document(file, read_document(file, self.limits))
@@ -111,12 +89,12 @@ class Roles:
             self.exports.append(file)
         elif _is_one_object(file):
             content = read_document(file, self.limits)
-            if not _document_role(content, file.stem) and _table_role(self._renamed(content), ""):
+            if not _document_role(content, file.stem) and _table_role(self._renamed(content), None):
                 self._assign_tables(file)
             else:
                 self._assign_document(file, content)
         else:
-            self._assign_tables(file)
+            self.records.append(file)
 
     def _assign_document(self, file: EvidenceFile, content: Any) -> None:
         if not (role := _document_role(content, file.stem)):
@@ -128,7 +106,7 @@ class Roles:
         self.documents[role].append((file, content))
 
     def _assign_tables(self, file: EvidenceFile) -> None:
-        is_data = file.suffix in DATA_SUFFIXES or file.looks_like_json or bool(_named_table(file.stem))
+        is_data = DATA.fullmatch(file.suffix) or file.looks_like_json or _named_table(file.stem)
         try:
             raws = open_tables(file, self.limits, self._is_known)
         except Refusal as refusal:
@@ -140,9 +118,8 @@ class Roles:
                 self.ignored.append(file.name)
             return
         raws = [replace(raw, headers=self._renamed(raw.headers)) for raw in raws]
-        roles = [
-            _table_role(raw.headers, file.stem if len(raws) == 1 else raw.file.rpartition("(sheet")[2]) for raw in raws
-        ]
+        names = [file.stem] if len(raws) == 1 else [raw.file.rpartition("(sheet")[2] for raw in raws]
+        roles = [_table_role(raw.headers, _named_table(name)) for raw, name in zip(raws, names, strict=True)]
         is_native = any(
             _has(raw.headers, vocabulary.TASK_ID) or role in vocabulary.PURCHASE_MARKS
             for raw, role in zip(raws, roles, strict=True)
@@ -155,6 +132,8 @@ class Roles:
         for raw, role in zip(raws, roles, strict=True):
             if role:
                 self.tables[role].append(raw)
+            elif _has(raw.headers, vocabulary.TASK_ID):
+                raise Refusal(_no_role(file, [raw]))
             else:
                 self.ignored.append(raw.file)
 
@@ -165,6 +144,10 @@ class Roles:
         if not self.column_map:
             return tuple(headers)
         return tuple(self.column_map.get(header_key(header), header) for header in headers)
+
+
+def is_prose(file: EvidenceFile) -> bool:
+    return bool(PROSE.fullmatch(file.name.rpartition("/")[2].lower()))
 
 
 def is_export(file: EvidenceFile) -> bool:
@@ -206,14 +189,13 @@ def _has(headers: tuple[str, ...], *columns: Column) -> bool:
 
 
 def _named_table(name: str) -> str | None:
-    return next(
-        (role for role, words in TABLE_NAMES.items() if re.search(rf"(?<![a-z])(?:{words})s?(?![a-z])", name.lower())),
-        None,
-    )
+    words = {word.removesuffix("s") for word in re.findall("[a-z]+", name.lower())}
+    return next((role for role, names in TABLE_NAMES.items() if not words.isdisjoint(names)), None)
 
 
-def _table_role(headers: tuple[str, ...], name: str) -> str | None:
-    named, keys = _named_table(name), _keys(headers)
+@lru_cache(maxsize=64)
+def _table_role(headers: tuple[str, ...], named: str | None) -> str | None:
+    keys = _keys(headers)
     has_task = _has(headers, vocabulary.TASK_ID)
     if "transactionid" in keys or named in vocabulary.PURCHASE_MARKS:
         marks = {role: len(keys & _keys(names)) for role, names in vocabulary.PURCHASE_MARKS.items()}
@@ -231,6 +213,8 @@ def _table_role(headers: tuple[str, ...], name: str) -> str | None:
         return "summaries" if _has(headers, vocabulary.COST) else "outcomes"
     if _has(headers, *vocabulary.OUTCOME_COLUMNS[2:]) or (named == "outcomes" and has_task and not is_per_event):
         return "outcomes"
+    if _has(headers, vocabulary.CALLS) and has_task and not is_per_event:
+        return "totals"  # Task summaries whose outcomes are elsewhere.
     if _has(headers, *vocabulary.USAGE_COLUMNS) or (
         has_task and named != "edges" and _has(headers, *vocabulary.EVENT_COLUMNS[1:])
     ):
@@ -247,4 +231,4 @@ def _no_role(file: EvidenceFile, raws: list[RawTable]) -> Problem:
         f"outcomes need `task_id` and `acceptable`. "
         f"Its headers are {', '.join(quoted(header, 30) for header in headers[:8])}."
     )
-    return Problem(message, file.name, raws[0].header_row, code="unknown_file", headers=headers)
+    return Problem(message, raws[0].file, raws[0].header_row, code="unknown_file", headers=headers)

@@ -1,38 +1,20 @@
-"""From the paths that a user gives to plain files, within the limits."""
+"""Taking files out of zips and gzips, within the limits."""
 
 import gzip
 import os
 import zipfile
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from collections.abc import Callable, Iterable
+from pathlib import Path, PureWindowsPath
 from typing import IO
 
 from assurance.errors import Problem, Problems, Refusal
-from assurance.reading.files import EvidenceFile
+from assurance.reading.files import EvidenceFile, refusing_damage
+from assurance.reading.finding import find_files, is_litter
 from assurance.reading.limits import Limits
 
 BLOCK_BYTES = 1024**2
 GZIP = b"\x1f\x8b"
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
-DAMAGE = (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error)
-LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
-
-
-def is_litter(name: str) -> bool:
-    """Left by an operating system, an editor or version control."""
-    return any(part.startswith((".", "~$")) or part.lower() in LITTER for part in PurePosixPath(name).parts)
-
-
-@contextmanager
-def refusing_damage(name: str) -> Iterator[None]:
-    try:
-        yield
-    except DAMAGE as error:
-        reason = error.strerror if isinstance(error, OSError) and error.strerror else "it is damaged or cut off"
-        message = f"This file cannot be read: {reason.lower()}. Save it again."
-        raise Refusal(Problem(message, name, code="unreadable_file")) from error
 
 
 def zip_members(file: EvidenceFile, limits: Limits) -> list[zipfile.ZipInfo]:
@@ -60,51 +42,24 @@ class Unpacker:
         self._scratch, self._limits, self._stays_whole = scratch, limits, stays_whole
         self._bytes = self._written = 0
 
-    def unpack(self, paths: list[Path]) -> None:
-        problems, seen = Problems(), set()
-        for path in paths:
-            for file in self._find(path, f"{path.name}/" if len(paths) > 1 and path.name else ""):
-                with problems.gathered(), refusing_damage(file.name):
-                    status = file.path.stat()
-                    if (identity := (status.st_dev, status.st_ino)) not in seen:
-                        seen.add(identity)
-                        self._take(file, depth=0)
-                if any(problem.code == "over_limit" for problem in problems.found[-1:]):
-                    problems.refuse_any()
+    def unpack(self, paths: Iterable[str | os.PathLike[str]]) -> None:
+        problems = Problems()
+        files, self.ignored = find_files(paths, self._limits)
+        for file in files:
+            with problems.gathered(), refusing_damage(file.name):
+                self._take(file, depth=0)
+            if any(problem.code == "over_limit" for problem in problems.found[-1:]):
+                break
         problems.refuse_any()
         self.files.sort(key=lambda file: file.name)
 
-    def _find(self, path: Path, prefix: str) -> Iterator[EvidenceFile]:
-        if path.is_dir():
-            yield from self._walk(path, prefix, {path.resolve()})
-        elif path.is_file():
-            yield EvidenceFile(path.name, path)
-        else:
-            raise Refusal(Problem("There is no such file or folder.", str(path), code="no_such_file"))
-
-    def _walk(self, folder: Path, prefix: str, visited: set[Path]) -> Iterator[EvidenceFile]:
-        with refusing_damage(prefix or str(folder)):
-            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-        for entry in entries:
-            name, path = prefix + os.fsencode(entry.name).decode(errors="replace"), Path(entry.path)
-            if is_litter(entry.name):
-                self.ignored.append(name)
-            elif entry.is_dir():
-                if path.resolve() not in visited:
-                    visited.add(path.resolve())
-                    yield from self._walk(path, f"{name}/", visited)
-            elif entry.is_file() or not path.exists():
-                yield EvidenceFile(name, path)
-            else:
-                self.ignored.append(name)
-
     def _take(self, file: EvidenceFile, depth: int) -> None:
         self._limits.check("max_files", len(self.files) + 1, file.name)
-        if file.head(2) == GZIP:
+        if file.magic.startswith(GZIP):
             with gzip.open(file.path) as stream:
                 file = self._write(stream, file.name)
         size = file.size
-        if file.head(4) in ZIP:
+        if file.magic.startswith(ZIP):
             members = zip_members(file, self._limits)
             size = sum(member.file_size for member in members)
             self._limits.check("max_unpacked_bytes", self._bytes + size, file.name)

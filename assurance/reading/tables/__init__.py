@@ -17,10 +17,10 @@ def open_tables(
     file: EvidenceFile, limits: Limits = DEFAULT_LIMITS, is_known: IsKnown = is_known_header
 ) -> list[RawTable]:
     """One table, or one for each sheet of a workbook that is not empty. `is_known` helps to find a header row."""
-    if file.head(4) == b"PAR1":
+    if file.magic.startswith(b"PAR1"):
         return [open_parquet(file, limits)]
-    if file.head(4) in WORKBOOK:
-        return open_workbook(file, limits, is_known)
+    if file.magic.startswith(WORKBOOK):
+        return open_workbook(file, is_known)
     if file.looks_like_json:
         return [open_records(file, limits)]
-    return [open_delimited(file, limits, is_known)]
+    return [open_delimited(file, is_known)]

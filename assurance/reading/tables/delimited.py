@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -12,25 +12,62 @@ import polars as pl
 
 from assurance.errors import Problem, Refusal, quoted
 from assurance.reading.files import EvidenceFile
-from assurance.reading.limits import Limits
-from assurance.reading.tables.raw import HEAD_ROWS, IsKnown, RawTable, header_index, numbered
+from assurance.reading.tables.raw import HEAD_ROWS, ROW, IsKnown, RawTable, check_width, header_index, numbered
 
 SEPARATORS = ",;\t|"
 BATCH_CELLS = 500_000
-MAX_COLUMNS = 16_384  # A spreadsheet's own limit.
+SMALL_BYTES = 1024**2
 LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 csv.field_size_limit(2**31 - 1)
 
 
-def open_delimited(file: EvidenceFile, limits: Limits, is_known: IsKnown) -> RawTable:
-    separator, index, headers = _find_header(opening := file.opening, is_known)
-    if len(headers) > MAX_COLUMNS:
-        raise Refusal(Problem(f"A table can have at most {MAX_COLUMNS:,} columns.", file.name, code="over_limit"))
-    reader = _Reader(file, separator, index + 1, headers)
-    kind = "TSV" if separator == "\t" else "CSV"
-    expected = file.size * opening.count("\n") // max(1, len(opening))
-    return RawTable(file.name, kind, headers, reader.batches, index + 1, expected, points_by_default=separator == ",")
+def open_delimited(file: EvidenceFile, is_known: IsKnown) -> RawTable:
+    separator, index, headers = _find_header(file.opening, is_known)
+    check_width(len(headers), file.name)
+    return RawTable(
+        file.name,
+        "TSV" if separator == "\t" else "CSV",
+        headers,
+        _Reader(file, separator, index + 1, headers).batches,
+        header_row=index + 1,
+        most_rows=file.count_lines(),
+        points_by_default=separator == ",",
+        small_text=(file, separator) if file.size < SMALL_BYTES else None,
+    )
+
+
+def read_together(raws: Sequence[RawTable]) -> tuple[pl.DataFrame, list[int]] | None:
+    """The cells of small files with one layout, and how many rows each has; or None unless every row is one line."""
+    texts = [raw.small_text for raw in raws if raw.small_text]
+    if len(texts) < max(2, len(raws)) or len({separator for _, separator in texts}) > 1:
+        return None
+    blocks = [b"".join(file.blocks()) for file, _ in texts]
+    width, lines = len(raws[0].headers), [block.count(b"\n") for block in blocks]
+    if not all(block.endswith(b"\n") for block in blocks):
+        return None
+    cells = _strictly(b"".join(blocks), texts[0][1], width)
+    if cells is None or cells.height != sum(lines):
+        return None
+    spans = pl.DataFrame({"lines": lines, "header": [raw.header_row for raw in raws]})
+    places = spans.select("header", pl.int_ranges(1, pl.col("lines") + 1, dtype=pl.UInt32).alias(ROW)).explode(ROW)
+    heights = [count - (raw.header_row or 0) for count, raw in zip(lines, raws, strict=True)]
+    return cells.hstack([places[ROW]]).filter(places[ROW] > places["header"]), heights
+
+
+def _strictly(block: bytes, separator: str, width: int) -> pl.DataFrame | None:
+    if not block.endswith((b"\n", b"\r")):
+        return None
+    if b"\r" in block and LONE_RETURN.search(block):
+        block = LONE_RETURN.sub(b"\n", block)
+    names = [str(position) for position in range(width)]
+    with suppress(pl.exceptions.PolarsError):
+        # A header of our own, since Polars takes the table's width from its first line.
+        text = separator.join(names).encode() + b"\n" + block
+        cells = pl.read_csv(text, separator=separator, schema=dict.fromkeys(names, pl.String))
+        if b'"' not in block or not _opens_quote_late(cells):
+            return cells
+    return None
 
 
 def _records(text: str, separator: str) -> Iterator[list[str]]:
@@ -38,6 +75,9 @@ def _records(text: str, separator: str) -> Iterator[list[str]]:
 
 
 def _find_header(opening: str, is_known: IsKnown) -> tuple[str, int, tuple[str, ...]]:
+    if declared := re.match(r"sep=([,;\t|^~:])[\r\n]", opening):  # Excel's own hint.
+        index, _ = header_index(rows := [[], *islice(_records(opening, declared[1]), 1, HEAD_ROWS)], is_known)
+        return declared[1], index, tuple(cell.strip() for cell in rows[index])
     candidates = []
     for separator in SEPARATORS:
         if candidates and separator not in opening:
@@ -63,27 +103,14 @@ class _Reader:
     def batches(self) -> Iterator[pl.DataFrame]:
         blocks, row = self.file.blocks(), 1
         for block in blocks:
-            cells = self._strictly(block)
-            if cells is None:
+            # A last line with no line end may have been cut off, which only the lenient reader can tell.
+            end = len(block) if block.endswith(b"\r") else block.rfind(b"\n") + 1
+            if (cells := _strictly(block[:end], self.separator, len(self.headers))) is not None:
+                yield numbered(cells, row).slice(max(0, self.header_row + 1 - row))
+                block, row = block[end:], row + cells.height
+            if block:
                 yield from self._leniently(chain([block], blocks), row)
                 return
-            yield numbered(cells, row).slice(max(0, self.header_row + 1 - row))
-            row += cells.height
-
-    def _strictly(self, block: bytes) -> pl.DataFrame | None:
-        separator = self.separator.encode()
-        if b"\r" in block and LONE_RETURN.search(block):
-            return None
-        if not block.endswith(b"\n"):
-            return None
-        names = [str(position) for position in range(len(self.headers))]
-        with suppress(pl.exceptions.PolarsError):
-            # A header of our own, since Polars takes the table's width from its first line.
-            text = self.separator.join(names).encode() + b"\n" + block
-            cells = pl.read_csv(text, separator=separator.decode(), schema=dict.fromkeys(names, pl.String))
-            if b'"' not in block or not _opens_quote_late(cells):
-                return cells
-        return None
 
     def _leniently(self, blocks: Iterator[bytes], first_row: int) -> Iterator[pl.DataFrame]:
         lines = _Lines(blocks)

@@ -11,14 +11,18 @@ from assurance.reading.cells.parsed import FILE
 from assurance.reading.limits import Limits
 from assurance.reading.parallel import map_ahead
 from assurance.reading.shapes import skeleton
+from assurance.reading.tables.delimited import read_together
 from assurance.reading.tables.raw import ROW, RawTable
 from assurance.reading.vocabulary import Column, Kind
 
-BATCH_ROWS = 25_000
+BATCH_ROWS = 50_000
 
 
 class _Batch(NamedTuple):
-    frames: list[tuple[int, pl.DataFrame]]  # By file. They have one layout, so many small files cost little.
+    """Rows of files with one layout, so that many small files cost little more than one."""
+
+    frames: list[pl.DataFrame]
+    runs: list[tuple[int, int]]  # Each file in turn, and how many of the rows are its.
     positions: Mapping[str, int]
 
 
@@ -31,7 +35,9 @@ def gather_cells(
     problems: Problems,
 ) -> dict[str, pl.Series]:
     """FILE, ROW and each of the columns that some file has, without the empty rows."""
-    expected, count = sum(raw.expected_rows for raw in raws), 0
+    expected, count = sum(raw.most_rows for raw in raws), 0
+    if expected > limits.max_events:
+        _count_first(raws, limits)
     frames = [pl.DataFrame(schema={FILE: pl.UInt32, ROW: pl.UInt32})]
     for frame in map_ahead(lambda batch: _named(batch, columns), _batches(raws, positions, problems)):
         if frame.height:
@@ -41,22 +47,52 @@ def gather_cells(
     return pl.concat(frames, how="diagonal", rechunk=False).to_dict()
 
 
+def _count_first(raws: Sequence[RawTable], limits: Limits) -> None:
+    """Keeps no row, so that too many are refused in little memory."""
+    count = 0
+    for raw in raws:
+        for cells in raw.batches():
+            limits.check("max_events", count := count + cells.select(_is_filled().sum()).item(), raw.file)
+
+
 def _batches(raws: Sequence[RawTable], positions: Sequence[Mapping[str, int]], problems: Problems) -> Iterator[_Batch]:
+    for files in _groups(raws):
+        found = positions[files[0]]
+        if together := read_together([raws[file] for file in files]):
+            yield _Batch([together[0]], list(zip(files, together[1], strict=True)), found)
+            continue
+        batch, height = _Batch([], [], found), 0
+        for file in files:
+            with problems.gathered():
+                for frame in raws[file].batches():
+                    batch.frames.append(frame)
+                    batch.runs.append((file, frame.height))
+                    if (height := height + frame.height) >= BATCH_ROWS:
+                        yield batch
+                        batch, height = _Batch([], [], found), 0
+        if height:
+            yield batch
+
+
+def _groups(raws: Sequence[RawTable]) -> Iterator[list[int]]:
+    """Files with the same headers, about a batch of them at a time."""
+
     def layout(file: int) -> tuple[str, ...]:
         return raws[file].headers
 
     for _, files in groupby(sorted(range(len(raws)), key=layout), key=layout):
-        waiting, height = [], 0
+        group, height = [], 0
         for file in files:
-            with problems.gathered():
-                for frame in raws[file].batches():
-                    if frame.height:
-                        waiting.append((file, frame))
-                    if (height := height + frame.height) >= BATCH_ROWS:
-                        yield _Batch(waiting, positions[file])
-                        waiting, height = [], 0
-        if waiting:
-            yield _Batch(waiting, positions[file])
+            group.append(file)
+            if (height := height + raws[file].most_rows) >= BATCH_ROWS:
+                yield group
+                group, height = [], 0
+        if group:
+            yield group
+
+
+def _is_filled() -> pl.Expr:
+    return pl.any_horizontal(False, pl.exclude(ROW).str.strip_chars(" \t\u00a0\x1a") != "").fill_null(False)
 
 
 def _trimmed(text: pl.Expr) -> pl.Expr:
@@ -65,10 +101,8 @@ def _trimmed(text: pl.Expr) -> pl.Expr:
 
 
 def _named(batch: _Batch, columns: Sequence[Column]) -> pl.DataFrame:
-    cells = pl.concat([frame for _, frame in batch.frames], how="diagonal", rechunk=len(batch.frames) > 1)
-    files = pl.concat(
-        [pl.Series([file], dtype=pl.UInt32).new_from_index(0, len(frame)) for file, frame in batch.frames]
-    )
+    cells = pl.concat(batch.frames, how="diagonal", rechunk=len(batch.frames) > 1)
+    files = pl.concat([pl.Series([file], dtype=pl.UInt32).new_from_index(0, rows) for file, rows in batch.runs])
     present = set(cells.columns)
     named = {}
     for column in columns:
@@ -79,9 +113,9 @@ def _named(batch: _Batch, columns: Sequence[Column]) -> pl.DataFrame:
                 named[column.name] = pl.col(at).cast(pl.Categorical)
             else:
                 named[column.name] = _trimmed(pl.col(at)) if column.kind in (Kind.TEXT, Kind.ANY) else pl.col(at)
-    rows = cells.select(ROW, **named).hstack([files.alias(FILE)])
+    rows = cells.select(ROW, **named).hstack([files.rechunk().alias(FILE)])
     if any(
         column.kind is Kind.TEXT and column.name in named and not rows[column.name].has_nulls() for column in columns
     ):
         return rows
-    return rows.filter(cells.select(pl.any_horizontal(False, _trimmed(pl.exclude(ROW)).is_not_null())).to_series())
+    return rows.filter(cells.select(_is_filled()).to_series())

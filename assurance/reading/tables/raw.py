@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from assurance.errors import Problem, Refusal
+from assurance.reading.files import EvidenceFile
+
 ROW = "_row"
+MAX_COLUMNS = 2000
 HEAD_ROWS = 50  # How far below the top of a file its header may be.
 
 IsKnown = Callable[[str], bool]
@@ -19,9 +23,16 @@ class RawTable:
     # Yields String columns named "0", "1", … by position, and ROW. A frame may lack a column that is blank in it.
     batches: Callable[[], Iterator[pl.DataFrame]]
     header_row: int | None = None
-    expected_rows: int = 0  # An estimate, for showing progress.
+    most_rows: int = 0  # A bound, known without reading the cells.
     points_by_default: bool = True  # How to read `1.250` when no other cell settles it.
     has_typed_numbers: bool = False  # Some cells were stored as numbers, so they have points whatever the others have.
+    # A small file of delimited text, with its separator, so that many can be parsed as one.
+    small_text: tuple[EvidenceFile, str] | None = None
+
+
+def check_width(columns: int, file: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise Refusal(Problem(f"A table can have at most {MAX_COLUMNS:,} columns.", file, code="over_limit"))
 
 
 def header_index(rows: Iterable[Sequence[str | None]], is_known: IsKnown) -> tuple[int, tuple[int, int]]:

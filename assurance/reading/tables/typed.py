@@ -1,16 +1,20 @@
 """Workbooks and Parquet, whose cells have types, as text that spells each value in full."""
 
+import io
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from xml.etree.ElementTree import ParseError
 
-import msgspec
 import polars as pl
 
 from assurance.errors import Problem, Refusal
 from assurance.reading.files import EvidenceFile
 from assurance.reading.limits import Limits
-from assurance.reading.tables.raw import HEAD_ROWS, IsKnown, RawTable, header_index, numbered
+from assurance.reading.tables.raw import HEAD_ROWS, IsKnown, RawTable, check_width, header_index, numbered
+from assurance.reading.tables.records import as_texts
+from assurance.reading.tables.sheet_marks import SheetMarks
 
 BATCH_ROWS = 250_000
 
@@ -26,10 +30,9 @@ def _refusing(file: EvidenceFile, kind: str, *errors: type[BaseException]) -> It
 
 def _as_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_nested():
-        encode = msgspec.json.Encoder(decimal_format="number").encode
-        return pl.Series(
-            column.name, [None if item is None else encode(item).decode() for item in column.to_list()], pl.String
-        )
+        return pl.Series(column.name, as_texts(column.to_list()), pl.String)
+    if column.dtype == pl.Time:
+        return column.dt.to_string("%T%.f")
     if column.dtype == pl.Duration:
         return column.dt.to_string()
     if column.dtype.is_float():
@@ -42,6 +45,7 @@ def open_parquet(file: EvidenceFile, limits: Limits) -> RawTable:
         scan = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
         names, height = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
     limits.check("max_events", height, file.name)
+    check_width(len(names), file.name)
 
     def batches() -> Iterator[pl.DataFrame]:
         with _refusing(file, "Parquet file"):
@@ -53,26 +57,46 @@ def open_parquet(file: EvidenceFile, limits: Limits) -> RawTable:
     return RawTable(file.name, "Parquet", headers, batches, 1, height, has_typed_numbers=True)
 
 
-def open_workbook(file: EvidenceFile, limits: Limits, is_known: IsKnown) -> list[RawTable]:
+def open_workbook(file: EvidenceFile, is_known: IsKnown) -> list[RawTable]:
     import fastexcel
 
     tables = []
-    with _refusing(file, "workbook", fastexcel.FastExcelError):
-        workbook = fastexcel.read_excel(file.path.read_bytes())
+    with _refusing(file, "workbook", fastexcel.FastExcelError, KeyError, ParseError):
+        data = file.path.read_bytes()
+        archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+        marks = SheetMarks(archive) if archive and "xl/workbook.xml" in archive.namelist() else None
+        workbook = fastexcel.read_excel(data)
         for name in workbook.sheet_names:
+            place = f"{file.name} (sheet {name})" if len(workbook.sheet_names) > 1 else file.name
+            marked = marks.of_sheet(name, place) if marks else pl.DataFrame()
             load = partial(workbook.load_sheet, name, header_row=None, skip_rows=0)
             cells = load(dtypes="string").to_polars()
             if cells.is_empty():
                 continue
-            limits.check("max_events", cells.height, file.name)
+            check_width(cells.width, place)
             if any(column.str.contains(r"^-?[0-9]+\.[0-9]{7,9}$").any() for column in cells):
                 cells = _with_full_precision(cells, load(dtypes="float").to_polars())
+            cells = _with_marks(cells, marked) if marked.height else cells
             index, _ = header_index(cells.head(HEAD_ROWS).rows(), is_known)
             headers = tuple((cell or "").strip() for cell in cells.row(index))
-            place = f"{file.name} (sheet {name})" if len(workbook.sheet_names) > 1 else file.name
-            batches = partial(iter, [numbered(cells.slice(index + 1), index + 2)])
-            tables.append(RawTable(place, "workbook", headers, batches, index + 1, has_typed_numbers=True))
+            batches = partial(_only, numbered(cells.slice(index + 1), index + 2))
+            tables.append(
+                RawTable(place, "workbook", headers, batches, index + 1, cells.height, has_typed_numbers=True)
+            )
     return tables
+
+
+def _only(cells: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    yield cells
+
+
+def _with_marks(cells: pl.DataFrame, marked: pl.DataFrame) -> pl.DataFrame:
+    """A marked cell may lie past the last that fastexcel found a value in."""
+    height = max(cells.height, marked.select(pl.col("row").max()).item() + 1)
+    columns = [column.extend_constant(None, height - cells.height) for column in cells]
+    for (at,), marks in marked.filter(pl.col("column") < cells.width).group_by("column"):
+        columns[at] = columns[at].scatter(marks["row"], marks["text"])
+    return pl.DataFrame(columns)
 
 
 def _with_full_precision(cells: pl.DataFrame, numbers: pl.DataFrame) -> pl.DataFrame:

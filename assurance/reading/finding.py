@@ -1,0 +1,57 @@
+"""The files under the paths that a user gives, by the names that a case shows."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+
+from assurance.errors import Problem, Refusal
+from assurance.reading.files import EvidenceFile, refusing_damage
+from assurance.reading.limits import DEFAULT_LIMITS, Limits
+
+LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
+
+
+def is_litter(name: str) -> bool:
+    """Left by an operating system, an editor or version control."""
+    return any(part.startswith((".", "~$")) or part.lower() in LITTER for part in PurePosixPath(name).parts)
+
+
+def find_files(
+    paths: Iterable[str | os.PathLike[str]], limits: Limits = DEFAULT_LIMITS
+) -> tuple[list[EvidenceFile], list[str]]:
+    """Each file once, still packed and with a name of its own, and the names of what was passed over."""
+    given = [Path(path) for path in paths]
+    files: dict[str, EvidenceFile] = {}
+    ignored: list[str] = []
+    seen: set[str] = set()
+
+    def visit(path: Path, name: str) -> None:
+        if (real := os.path.realpath(path)) in seen:
+            return
+        seen.add(real)
+        with refusing_damage(name or str(path)):
+            if path.is_dir():
+                for entry in sorted(path.iterdir()):
+                    inside = f"{name}/{_printable(entry)}".removeprefix("/")
+                    if is_litter(entry.name):
+                        ignored.append(inside)
+                    else:
+                        visit(entry, inside)
+            elif path.is_file():
+                free, copy = name, 1
+                while free in files:
+                    free = f"{(copy := copy + 1)}/{name}"
+                files[free] = EvidenceFile(free, path)
+                limits.check("max_files", len(files), name)
+            else:
+                raise Refusal(Problem("There is no such file or folder.", name, code="no_such_file"))
+
+    for path in given:
+        if not path.exists():
+            raise Refusal(Problem("There is no such file or folder.", str(path), code="no_such_file"))
+        visit(path, "" if len(given) == 1 and path.is_dir() else _printable(Path(os.path.normpath(path.absolute()))))
+    return list(files.values()), ignored
+
+
+def _printable(path: Path) -> str:
+    return os.fsencode(path.name).decode(errors="replace")

@@ -1,0 +1,89 @@
+"""What an xlsx file knows about its cells and fastexcel does not pass on.
+
+fastexcel reads an error, or a formula that was never calculated, as a blank, and euros as a bare number. Each would
+count in the agent's favour.
+"""
+
+import re
+import zipfile
+from xml.etree import ElementTree
+
+import polars as pl
+
+from assurance.errors import Problem, Refusal
+
+UNCALCULATED = "=formula with no saved value"
+# A sheet is loaded as a rectangle, so one stray cell in its far corner would take all the memory there is.
+MAX_EMPTY_CELLS = 10_000_000
+_LOCALE = re.compile(r"\[\$-[^\]]*\]|_.|\[[^$][^\]]*\]")
+_CURRENCY = re.compile(r"[€£¥₹₩₽₪₺₫฿₴₦]|\b(?!US)[A-Z]{1,2}\\?\$|(?<=[\"$ ])(?!USD)(?:[A-Z]{3}|kr|zł|Kč)\b")
+
+
+class SheetMarks:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+        targets = {link.get("Id"): link.get("Target", "") for link in self._xml("xl/_rels/workbook.xml.rels")}
+        self._parts = {}
+        for sheet in self._xml("xl/workbook.xml").iterfind("{*}sheets/{*}sheet"):
+            target = targets[next((link for key, link in sheet.items() if key.endswith("}id")), None)]
+            self._parts[sheet.get("name")] = target[1:] if target.startswith("/") else f"xl/{target}"
+        self._currencies = self._currency_styles() if "xl/styles.xml" in archive.namelist() else {}
+
+    def _xml(self, part: str) -> ElementTree.Element:
+        return ElementTree.fromstring(self._archive.read(part))
+
+    def _currency_styles(self) -> dict[str, str]:
+        styles = self._xml("xl/styles.xml")
+        signs = {
+            layout.get("numFmtId"): sign[0]
+            for layout in styles.iterfind("{*}numFmts/{*}numFmt")
+            if "0" in (code := _LOCALE.sub("", layout.get("formatCode", ""))) and (sign := _CURRENCY.search(code))
+        }
+        layouts = [style.get("numFmtId") for style in styles.iterfind("{*}cellXfs/{*}xf")]
+        return {str(style): signs[layout] for style, layout in enumerate(layouts) if layout in signs}
+
+    def of_sheet(self, name: str, place: str) -> pl.DataFrame:
+        """`row` and `column`, counted from 0 in fastexcel's frame, and the `text` that such a cell shows its reader."""
+        xml = pl.Series("xml", [self._archive.read(self._parts[name]).decode(errors="replace")])
+        cell, letters = pl.col("xml"), pl.col("letters")
+        cells = (
+            xml.str.extract_all(r"(?s)<(?:\w+:)?c [^>]*[^/]>.*?</(?:\w+:)?c>")
+            .explode()
+            .to_frame()
+            .with_columns(place=cell.str.extract(r""" r=["']([A-Z]{1,3}[0-9]{1,9})["']"""))
+            .drop_nulls()
+            .with_columns(
+                letters=pl.col("place").str.strip_chars_end("0123456789"),
+                row=pl.col("place").str.strip_chars_start("ABCDEFGHIJKLMNOPQRSTUVWXYZ").cast(pl.Int64) - 1,
+            )
+        )
+        if cells.is_empty():
+            return pl.DataFrame()
+        numbers = {text: _column_number(text) for text in cells["letters"].unique()}
+        left = min(numbers.values())
+        area = (max(numbers.values()) - left + 1) * (cells.select(pl.col("row").max()).item() + 1)
+        if area - 4 * cells.height > MAX_EMPTY_CELLS:
+            message = "This sheet has a cell far from all the others. Clear it, or save the sheet as CSV."
+            raise Refusal(Problem(message, place, code="over_limit"))
+        return (
+            cells.filter(cell.str.contains_any(['t="e"', "f>", "f ", *(f' s="{style}"' for style in self._currencies)]))
+            .with_columns(value=cell.str.extract(r"<(?:\w+:)?v>([^<]+)<"), kind=cell.str.extract(r'^[^>]* t="(\w+)"'))
+            .select("row", column=letters.replace_strict(numbers) - left, text=self._shown())
+            .drop_nulls()
+        )
+
+    def _shown(self) -> pl.Expr:
+        cell, value, kind = pl.col("xml"), pl.col("value"), pl.col("kind").fill_null("n")
+        style = cell.str.extract(r'^[^>]* s="([0-9]+)"')
+        return (
+            pl.when(kind == "e")
+            .then(value)
+            .when((kind == "n") & value.is_null() & cell.str.contains(r"<(?:\w+:)?f[ >]"))
+            .then(pl.lit(UNCALCULATED))
+            .when(kind == "n")
+            .then(style.replace_strict(self._currencies, default=None, return_dtype=pl.String) + value)
+        )
+
+
+def _column_number(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
