@@ -16,7 +16,8 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     result_expires=None,
     task_ignore_result=True,
-    worker_cancel_long_running_tasks_on_connection_loss=False,
+    # It touches only tasks that are acknowledged late, and none is; left off, it warns at each lost connection.
+    worker_cancel_long_running_tasks_on_connection_loss=True,
     # A process that a big job has swollen is replaced, which returns the memory.
     worker_max_memory_per_child=1024**2,
     # A new process warms up before it reports for work.
