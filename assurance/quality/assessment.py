@@ -1,6 +1,7 @@
 """From scored transactions to what a case says about each agent."""
 
 from datetime import date
+from heapq import nsmallest
 from typing import Any
 
 import polars as pl
@@ -27,6 +28,7 @@ from assurance.quality.scoring import CHECKS, score_transactions
 from assurance.quality.windows import ROW, mean_of_last, rounded
 
 CHARTED_AGENTS = 6
+_BATCH_ROWS = 100_000  # Small enough that its many working columns reuse memory.
 _MOMENTS, _LAPSES = 60, 3
 _POOR = 0.7
 
@@ -37,19 +39,24 @@ def assess(purchases: Purchases | None, as_of: date) -> DecisionQuality:
     """The decision quality of every agent with a transaction on or before `as_of`."""
     if purchases is None:
         return DecisionQuality()
-    scored = score_transactions(purchases, as_of)
-    report = summarise(scored)
-    agents = {agent.agent_id: agent for agent in report.agents}
-    for agent in report.by_concern()[:CHARTED_AGENTS]:
+    agents: dict[str, AgentQuality] = {}
+    charted: list[tuple[AgentQuality, pl.DataFrame, Purchases]] = []
+    for batch in purchases.batches(_BATCH_ROWS):
+        scored = score_transactions(batch, as_of)
+        found = summarise(scored)
+        agents |= {agent.agent_id: agent for agent in found}
+        charted += [(agent, scored, batch) for agent in found]
+        charted = nsmallest(CHARTED_AGENTS, charted, key=lambda entry: entry[0].rank)
+    for agent, scored, batch in charted:
         own = scored.filter(pl.col("agent_id") == agent.agent_id)
-        agents[agent.agent_id] = agent.model_copy(update={"series": series(own), "lapses": _lapses(own, purchases)})
+        agents[agent.agent_id] = agent.model_copy(update={"series": series(own), "lapses": _lapses(own, batch)})
     return DecisionQuality(agents=tuple(agents.values()))
 
 
-def summarise(scored: pl.DataFrame) -> DecisionQuality:
+def summarise(scored: pl.DataFrame) -> list[AgentQuality]:
     records = kya.with_kya(_totals(scored)).join(_alarm_states(watch(scored)), on="agent_id")
     records = records.with_columns(rounded(pl.col(pl.Float64))).sort(pl.col("agent_id").cast(pl.String))
-    return DecisionQuality(agents=tuple(map(_agent, records.iter_rows(named=True))))
+    return [_agent(record) for record in records.iter_rows(named=True)]
 
 
 def series(scored: pl.DataFrame) -> tuple[Moment, ...]:

@@ -1,6 +1,6 @@
 """The evidence about purchasing: what was bought, what else was on offer, what the agent said and what it may do."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import polars as pl
@@ -83,11 +83,24 @@ class Purchases:
         return wanted["agent_id"].unique(maintain_order=True).to_list()
 
     def of_agent(self, agent_id: str) -> "Purchases":
-        transactions = self.transactions.filter(pl.col("agent_id") == agent_id)
-        position = transactions["position"]
-        offers = self.offers.filter(pl.col("position").is_between(position.first(), position.last()))
-        mandates = tuple(mandate for mandate in self.mandates.agents if mandate.agent_id == agent_id)
-        return Purchases(transactions, offers, Mandates(agents=mandates))
+        return self._part(self.transactions.filter(pl.col("agent_id") == agent_id), {agent_id})
+
+    def batches(self, size: int) -> Iterator["Purchases"]:
+        """Whole agents, in order, until each batch has `size` transactions."""
+        start = 0
+        for end in self.transactions["agent_id"].rle().struct["len"].cum_sum():
+            if end - start >= size or end == self.transactions.height:
+                transactions = self.transactions[start:end]
+                yield self._part(transactions, set(transactions["agent_id"].unique()))
+                start = end
+
+    def _part(self, transactions: pl.DataFrame, agents: set[str]) -> "Purchases":
+        """These adjacent transactions with their offers, and these agents' mandates."""
+        positions = transactions["position"]
+        first, last = (positions[0], positions[-1]) if len(positions) else (0, -1)
+        start, end = self.offers["position"].search_sorted(pl.Series([first, last + 1], dtype=pl.UInt32))
+        mandates = tuple(mandate for mandate in self.mandates.agents if mandate.agent_id in agents)
+        return Purchases(transactions, self.offers[start:end], Mandates(agents=mandates))
 
 
 def aligned(rows: pl.DataFrame, positions: pl.Series) -> pl.DataFrame:

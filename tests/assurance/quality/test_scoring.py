@@ -68,3 +68,14 @@ def test_kya_weighs_trust_history_declines_and_disputes():
 
     assert (agent.kya.history, agent.kya.declines, agent.kya.disputes) == (0.47, 0.8, 0.8)
     assert (agent.kya.four.low, agent.kya.five.low, agent.zone) == (0.7575, 0.809, "standard")
+
+
+def test_scoring_in_batches_changes_nothing(monkeypatch):
+    made, mandates = reference.untidy(3)
+    made += [order(n, agent_id=f"Agent {n}", amount_usd=100 + 9 * n) for n in range(1, 12)]
+    whole = report(made, mandates)
+
+    monkeypatch.setattr("assurance.quality.assessment._BATCH_ROWS", 4)
+
+    assert report(made, mandates) == whole
+    assert [agent.agent_id for agent in whole.agents] == sorted({row["agent_id"] for row in made})
