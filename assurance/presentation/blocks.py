@@ -61,7 +61,8 @@ def table(
     def cells(texts: Sequence[str]) -> list[Cell]:
         return [Cell(text, column in numeric) for column, text in enumerate(texts)]
 
-    toned = zip(rows, tones or [""] * len(rows), strict=True)
+    plain: list[Tone] = [""] * len(rows)
+    toned = zip(rows, tones or plain, strict=True)
     return Table(title, cells(header), [Row(cells(row), tone) for row, tone in toned], note)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 
 from assurance.case import Case, Comparison, GateResult, Note
 from assurance.presentation.numbers import in_unit, number, percent, usd
@@ -104,7 +105,7 @@ def reason(case: Case) -> str:
 
 
 def lead_over_baseline(case: Case) -> str:
-    lead = case.metrics.incremental_net_value_vs_baseline_usd or 0
+    lead = case.metrics.incremental_net_value_vs_baseline_usd or Decimal(0)
     return f"each attempt is worth {usd(abs(lead))} {'less' if lead < 0 else 'more'} than with the baseline"
 
 

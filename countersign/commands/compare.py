@@ -48,7 +48,8 @@ def command(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Compare configurations on the same tasks, and say whether to adopt a cheaper one."""
-    paths, runs = [reference, *candidates], {}
+    paths = [reference, *candidates]
+    runs = {}
     for name, path in zip(_names(paths), paths, strict=True):
         bundle = read_bundle([path])
         with working(f"Evaluating run {len(runs) + 1} of {len(paths)}"):

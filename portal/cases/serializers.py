@@ -26,7 +26,6 @@ class TaskSerializer(serializers.Serializer):
     task_id = serializers.CharField()
     outcome = serializers.ChoiceField(Outcome.choices)
     calls = serializers.IntegerField(allow_null=True)
-    events = serializers.IntegerField(allow_null=True)
     human_minutes = amount(allow_null=True)
     trace_cost_usd = amount(allow_null=True)
     remediation_cost_usd = amount(allow_null=True)

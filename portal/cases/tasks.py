@@ -14,6 +14,10 @@ from portal.workloads.models import Version
 
 Row = dict[str, Any]
 UNDECLARED = "undeclared_delegation"
+LISTED = (
+    *("task_id", "outcome", "undeclared", "calls", "human_minutes", "business_value_usd"),
+    *("trace_cost_usd", "remediation_cost_usd", "incident_loss_usd", "effective_cost_usd"),
+)
 
 
 class Outcome(models.TextChoices):
@@ -57,10 +61,10 @@ def find_tasks(version: Version, search: str = "", outcome: str = "", note: str 
         tasks = tasks.filter(outcome=outcome)
     if note:
         tasks = tasks.filter(pl.col(note) if note in traceable_notes(version) else False)
-    found = tasks.collect()
-    ranking = pl.arg_sort_by(
-        order or Order.FULL_COST.value, "trace_cost_usd", descending=True, nulls_last=True, maintain_order=True
-    )
+    found = tasks.select(LISTED).collect()
+    # A task with no outcome has no full cost yet. Floats sort several times faster than decimals.
+    key = pl.col(order) if order and order != Order.FULL_COST else pl.coalesce("effective_cost_usd", "trace_cost_usd")
+    ranking = pl.arg_sort_by(key.cast(pl.Float64), descending=True, nulls_last=True, maintain_order=True)
     return Rows(found, found.select(ranking).to_series())
 
 

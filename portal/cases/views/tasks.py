@@ -17,7 +17,7 @@ EVENTS_A_PAGE = 60
 def task_list(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
     version = get_version(request.user, slug, number)
     form = TaskFilter(request.GET, [(code, item.title) for code, item in _notes(version).items()])
-    tasks = find_tasks(version, **form.cleaned_data) if form.is_valid() else []
+    tasks = find_tasks(version, **form.cleaned_data) if form.is_valid() else Rows(pl.DataFrame())
     context = {
         "version": version,
         "tab": "tasks",
