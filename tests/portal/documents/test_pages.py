@@ -14,6 +14,8 @@ from portal.reviews import standing
 from tests import world
 from tests.pdfs import download, pages
 
+pytestmark = pytest.mark.usefixtures("page_one_only")
+
 
 def upload(client, pdf, url="/verify/", **options):
     return client.post(url, {"pdf": SimpleUploadedFile("case.pdf", pdf)}, **options)

@@ -20,6 +20,8 @@ from portal.trail.models import Event
 from tests import world
 from tests.pki import PASSWORD, serving
 
+pytestmark = pytest.mark.usefixtures("page_one_only")
+
 
 def published_certificates(client):
     return x509.load_pem_x509_certificates(client.get("/signing-certificate.pem").content)

@@ -18,6 +18,8 @@ from portal.documents.models import Seal
 from tests import world
 from tests.pdfs import download
 
+pytestmark = pytest.mark.usefixtures("page_one_only")
+
 WITHOUT_DJANGO = "import sys; sys.modules['django'] = None; from countersign.main import main; main()"
 
 
