@@ -28,7 +28,9 @@ def events_frame(spans: list[Span], limits: Limits) -> pl.DataFrame:
         "timestamp": _times(spans),
         "kind": pl.Series([span.kind for span in spans], dtype=pl.String),
         "name": pl.Series([span.name or None for span in spans], dtype=pl.String),
-        "model": pl.Series([span.model or None for span in spans], dtype=pl.String),
+        "model": pl.Series(
+            [span.model if span.usage or span.kind == "model" else None for span in spans], dtype=pl.String
+        ),
         "input_tokens": pl.Series([usage.input for usage in usages], dtype=pl.Int64),
         "cache_read_tokens": pl.Series([usage.cache_read for usage in usages], dtype=pl.Int64),
         "cache_write_tokens": pl.Series([usage.cache_write for usage in usages], dtype=pl.Int64),
@@ -43,7 +45,7 @@ def events_frame(spans: list[Span], limits: Limits) -> pl.DataFrame:
         event_type=kind.replace("agent", "other"),
         # Some frameworks name a step after its prompt or its query, so only a tool's or an agent's name is kept.
         name=pl.when(kind.is_in(["tool", "delegation", "agent"])).then("name"),
-        model=pl.when(kind.is_in(["model", "delegation"])).then("model"),
+        model=pl.when(kind.is_in(["model", "delegation"]), pl.col("model") != "").then("model"),
         status=pl.when("failed").then(pl.lit("error")).otherwise(pl.lit("ok")),
         is_summary=False,
         calls=None,

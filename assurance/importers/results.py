@@ -78,6 +78,12 @@ def findings(
             "This is usually thinking. Record it in the call's output or reasoning tokens.",
         ),
         _note(
+            "agent_total_only",
+            tree.lone_totals,
+            "Agents that state their usage but show no model call: {count}, in {files}. Each counts as one call.",
+            "Instrument the model's client too, so that a cap on calls sees every one.",
+        ),
+        _note(
             "trace_without_calls",
             idle,
             "Traces that hold no call, and so make no task: {count}, in {files}.",

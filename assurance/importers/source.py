@@ -12,6 +12,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from assurance.errors import Problem, Refusal
+from assurance.reading.documents import check_depth
 from assurance.reading.files import EvidenceFile
 from assurance.reading.limits import Limits
 from assurance.reading.tables import RawTable
@@ -20,6 +21,7 @@ T = TypeVar("T")
 Id = Annotated[str, msgspec.Meta(min_length=1)]
 NOTHING = msgspec.Raw()
 NULL = msgspec.Raw(b"null")
+NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 WHITESPACE = re.compile(r"\s*")
 
 # The source; the number of a JSON document in it, or the name of a zip member; and the index of a list's item or a
@@ -74,6 +76,7 @@ class Source:
 
     def documents(self, text: bytes, shape: Any, member: str | None = None) -> list[Any]:
         """Parses only the fields of `shape`, so message text is stepped over and never becomes an object."""
+        self._check_depth(text)
         with suppress(msgspec.DecodeError, UnicodeDecodeError):
             return _decoder(shape).decode_lines(text)
         # The standard parser knows where it is, and takes the NaN and the half surrogates that real exports hold.
@@ -85,6 +88,13 @@ class Source:
                 fault, _, path = str(error).partition(" - at ")
                 raise self._refusal(f"{fault}.", line, member, path.strip("`")) from None
         return found
+
+    def _check_depth(self, text: bytes) -> None:
+        # Telling a prompt's brackets from the document's costs more than parsing, so it is done only when in doubt.
+        try:
+            check_depth(text.translate(None, NOT_BRACKETS), self.limits, self.file.name)
+        except Refusal:
+            check_depth(text, self.limits, self.file.name)
 
     def _parse_slowly(self, data: bytes, member: str | None) -> Iterator[tuple[int, Any]]:
         text = data.decode(errors="replace")
@@ -132,6 +142,8 @@ class Source:
         found: dict[str, str] = {}
         for mapping in ({"session": session}, *stated):
             _flatten(as_object(mapping), "", found)
+        if self.format != "claude-code":
+            found.pop("prompt", None)  # The built-in key names an id. A field of that name holds the words.
         if (wanted := self.wanted_field) is None:
             return found
         value = found.get(wanted) or found.get(wanted.removeprefix("metadata."))
@@ -157,16 +169,16 @@ def as_object(value: Any) -> dict[str, Any]:
 
 
 def as_json(value: Any) -> msgspec.Raw | bytes | None:
-    """A tool's arguments as JSON text, where a source may hold them as a value or as JSON within a string."""
+    """A tool's arguments as text, where a source may hold them as a value or as JSON within a string."""
     if type(value) is msgspec.Raw:
         if not value or memoryview(value)[0] != ord('"'):
             return None if value in (NOTHING, NULL) else value
         value = msgspec.json.decode(value)
     if type(value) is str:
-        with suppress(msgspec.DecodeError):
-            inner = msgspec.json.decode(value, type=msgspec.Raw)
-            return as_json(inner)
-        return b'""'
+        if value.startswith('"'):  # Some exports encode twice.
+            with suppress(msgspec.DecodeError):
+                value = msgspec.json.decode(value, type=str)
+        return value.encode()
     return None if value is None else msgspec.json.encode(value)
 
 

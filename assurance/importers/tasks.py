@@ -17,10 +17,11 @@ BUILT_IN_KEYS = {
 }
 MOST_CHOICES = 12
 ID_LIKE = re.compile(r"\S{1,100}")
-# A choice shows its values, so no field that may hold someone's words or a secret is offered; nor is a measurement.
+# A choice shows its values, so none is a field that may hold words or a secret. Nor is one a framework's own.
 NO_CHOICE = re.compile(
     r"(^|[._])(inputs?|outputs?|messages?|prompts?|completions?|content|text|arguments|parameters|results?|response"
-    r"|query|documents|tools?|usage|tokens?|cost|secret|password|authorization|key)($|\.|_(?!id$))",
+    r"|query|documents|tools?|usage|tokens?|cost|secret|password|authorization|api_key)($|\.|_(?!id$))"
+    r"|(^|\.)(gen_ai\.(?!task|conversation)|llm\.|openinference|langgraph_|checkpoint|ls_|__|span_kind)",
     re.IGNORECASE,
 )
 
@@ -103,6 +104,8 @@ def choices(spans: list[Span]) -> list[TaskKeyChoice]:
         and (len(found) > 1 or _names_a_task(key))
     ]
     offered += sorted(fields, key=lambda key: (not _names_a_task(key), -len(values[key]), key))
+    first_of_its_values = {frozenset(values[key]): key for key in reversed(offered)}.values()
+    offered = [key for key in offered if key in first_of_its_values]
     return [
         TaskKeyChoice(
             key, BUILT_IN_KEYS.get(key, f"Each value of {key}"), len(values[key]), (*sorted(values[key])[:3],)

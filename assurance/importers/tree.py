@@ -26,12 +26,14 @@ class Claim:
 class Tree:
     spans: list[Span]  # Parents come before their children.
     disagreeing: list[Span] = field(default_factory=list)
+    lone_totals: list[Span] = field(default_factory=list)  # Agents with usage and no call beneath to explain it.
     claims: dict[Source, Claim] = field(default_factory=dict)
 
 
 def grow(spans: Iterable[Span]) -> Tree:
     tree = Tree(_parents_first(_merge_repeats(spans)))
     _count_deepest(tree)
+    tree.lone_totals = [span for span in tree.spans if span.usage and span.kind == "agent"]
     _find_delegations(tree.spans)
     return tree
 

@@ -17,7 +17,7 @@ TWELVE_PLACES = Decimal("1e-12")
 
 # Tried in order, on a key in lower case with its punctuation removed.
 MEANINGS = (
-    (None, "uncached|noncached|nocache|cachemiss|cost"),
+    (None, "uncached|noncached|nocache|cachemiss|cost|effort|^is|(type|mode|enabled)$"),
     ("write_1h", "ephemeral1h|cache(creation|write).*1h"),
     ("write_5m", "ephemeral5m|cache(creation|write).*5m"),
     ("write", "cache(creation|write)"),
@@ -64,6 +64,8 @@ def counts_in(stated: Mapping[str, Any] | None, counts: Counts | None = None) ->
 
 
 def add_count(counts: Counts, meaning: str, value: Any) -> None:
+    if type(value) is str and len(value) < 12 and value.isdecimal():
+        value = int(value)
     if type(value) is not int or not 0 <= value <= MAX_TOKENS:
         if value is None or value == "":
             return

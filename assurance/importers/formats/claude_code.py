@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from assurance.importers.formats.claude_code_agents import SubAgents
 from assurance.importers.formats.claude_code_lines import Line, Message
 from assurance.importers.source import Source, Unreadable
-from assurance.importers.spans import Span
+from assurance.importers.spans import Span, whole_trace
 from assurance.importers.tree import DELEGATING_TOOLS
 from assurance.importers.usage import counts_in, stated_cost, usage_of
 
@@ -29,7 +29,7 @@ def read(source: Source) -> Iterator[Line]:
             if not isinstance(message, Message) or not line.session_id or not (message.id or line.uuid):
                 raise Unreadable("An assistant line has no `sessionId`, no `message` or no id.")
             line.usage = usage_of(counts_in(message.usage), stated_cost(line.cost), cache_inside=False)
-        elif line.type is None and (line.message or line.session_id):
+        elif line.type is None and not (line.agent_type or line.tool_use_id):
             raise Unreadable("A line has no `type`.")
         yield line
 
@@ -39,7 +39,8 @@ def link(lines: list[Line]) -> list[Span]:
     for line in _first_session_first(lines):
         transcript.take(line)
     transcript.agents.attach()
-    return list(transcript.spans.values())
+    sessions = {line.session_id: line.place for line in lines if line.type == "user" and not line.is_sidechain}
+    return [*transcript.spans.values(), *(whole_trace(place, name) for name, place in sessions.items() if name)]
 
 
 def _first_session_first(lines: list[Line]) -> Iterator[Line]:

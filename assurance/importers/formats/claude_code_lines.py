@@ -49,6 +49,7 @@ class Line(Struct, rename="camel", gc=False):
     is_sidechain: bool | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
+    agent_type: str | None = None
     agent_id: str | None = None
     tool_use_id: str | None = None
     tool_use_result: Raw = NOTHING

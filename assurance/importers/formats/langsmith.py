@@ -21,9 +21,9 @@ class Reply(Struct, gc=False):
     usage_metadata: dict[str, Any] | None = None
     token_usage: dict[str, Any] | None = None
     tokenUsage: dict[str, Any] | None = None
-    usage: dict[str, Any] | None = None
-    model_name: str | None = None
-    model: str | None = None
+    usage: Any = None
+    model_name: Any = None
+    model: Any = None
     generations: "list[list[Reply] | Reply] | None" = None
     message: "Reply | str | None" = None
     kwargs: "Reply | None" = None
@@ -102,10 +102,10 @@ def _span(source: Source, run: Run, run_id: str, parent: str | None) -> Span:
     kind = KINDS.get(run.run_type and run.run_type.lower(), "other")
     extra = run.extra or Extra()
     metadata = parsed(extra.metadata, Metadata) or Metadata()
-    # A patch does not say what kind of run it ends. Only a model's output is usage: a chain may just pass it on.
-    is_reply = kind == "model" or run.run_type is None
-    outputs = parsed(run.outputs, Reply) if is_reply else None
+    outputs = parsed(run.outputs, Reply)
     replies = _replies(outputs, []) if outputs else []
+    if outputs and kind != "model" and not outputs.generations:
+        replies = [Reply(outputs.usage_metadata, model=outputs.model)]  # A step may only be passing a message on.
     span = Span(
         source.place,
         run.trace_id,
@@ -114,8 +114,8 @@ def _span(source: Source, run: Run, run_id: str, parent: str | None) -> Span:
         kind,
         run.start_time,
         run.name,
-        _model(replies, metadata, extra) if is_reply else None,
-        _usage(run, metadata, replies),
+        _model(replies, metadata, extra),
+        _usage(run, metadata, replies, kind),
         run.status == "error" or run.error not in (NULL, Raw(b'""')),
         as_json(run.inputs) if kind == "tool" else None,
         scope="langsmith",
@@ -143,15 +143,15 @@ def _replies(reply: Reply, found: list[Reply]) -> list[Reply]:
 
 def _model(replies: list[Reply], metadata: Metadata, extra: Extra) -> str | None:
     for reply in replies:
-        if name := reply.model_name or reply.model:
+        if (name := reply.model_name or reply.model) and type(name) is str:
             return name
     if metadata.ls_model_name:
         return metadata.ls_model_name
     request = parsed(extra.invocation_params, Reply)
-    return request and (request.model_name or request.model)
+    return _model([request], metadata, Extra()) if request else None
 
 
-def _usage(run: Run, metadata: Metadata, replies: list[Reply]) -> Usage | None:
+def _usage(run: Run, metadata: Metadata, replies: list[Reply], kind: Kind) -> Usage | None:
     stated = [reply.usage_metadata for reply in replies if reply.usage_metadata]
     if replies and replies[0].usage_metadata:
         stated = stated[:1]
@@ -167,11 +167,12 @@ def _usage(run: Run, metadata: Metadata, replies: list[Reply]) -> Usage | None:
         add_count(counts, "total", run.total_tokens)
         counts_in(run.prompt_token_details, counts)
         counts_in(run.completion_token_details, counts)
-    cost = stated_cost(run.total_cost, *(prompt.get("total_cost") for prompt in stated[:1] if len(stated) == 1))
+    cost = stated_cost(run.total_cost, stated[0].get("total_cost") if len(stated) == 1 else None)
     if not counts:
         # Clients older than `usage_metadata` keep the provider's own object, and Anthropic's input is fresh.
         for reply in replies:
-            if provided := reply.token_usage or reply.tokenUsage or reply.usage:
+            provided = reply.token_usage or reply.tokenUsage or (kind == "model" and reply.usage)
+            if provided and type(provided) is dict:
                 return usage_of(counts_in(provided), cost, cache_inside="cache_read_input_tokens" not in provided)
     return usage_of(counts, cost)
 

@@ -3,6 +3,7 @@
 import binascii
 from collections.abc import Iterator
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from msgspec import Raw, Struct
@@ -21,6 +22,7 @@ ATTRIBUTES = {
         "gen_ai.operation.name",
         "llm.request.type",
         "traceloop.span.kind",
+        "span_kind",
     ),
     "model": (
         "gen_ai.response.model",
@@ -39,6 +41,7 @@ ATTRIBUTES = {
 READ = {name for names in ATTRIBUTES.values() for name in names}
 # Phoenix nests attributes by the dots in their names.
 NAMESPACES = {name.partition(".")[0] for name in READ}
+COSTS = set(ATTRIBUTES["cost"])
 SESSIONS = ("session.id", "gen_ai.conversation.id", "langfuse.session.id")
 KINDS: dict[Any, Kind] = {
     **dict.fromkeys(("chat", "generate_content", "text_completion", "embeddings"), "model"),
@@ -98,6 +101,15 @@ class Record(Resource):
     instrumentationLibrarySpans: "list[Record] | None" = None
     spans: "list[Record] | None" = None
     data: "list[Record] | None" = None
+    # A collector can write its other signals to the same file.
+    resourceLogs: Raw = NOTHING
+    resourceMetrics: Raw = NOTHING
+
+
+CONTENTS = attrgetter(
+    *("trace", "batches", "resourceSpans", "resource_spans", "scopeSpans", "scope_spans"),
+    *("instrumentationLibrarySpans", "spans", "data"),
+)
 
 
 def read(source: Source) -> Iterator[Span]:
@@ -106,29 +118,21 @@ def read(source: Source) -> Iterator[Span]:
         from assurance.importers.formats import otlp_protobuf
 
         yield from otlp_protobuf.read(source)
-    else:
-        for record in source.records(Record):
-            yield from _spans_in(source, [record], {})
+        return
+    for record in source.records(Record):
+        if record.resourceSpans or not (record.resourceLogs or record.resourceMetrics):
+            yield from _spans_in(source, record, {}, is_outermost=True)
 
 
-def _spans_in(source: Source, records: list[Record], resource: dict[str, Any]) -> Iterator[Span]:
-    for record in records:
-        shared = _attributes(record.resource, True) if source.wants_fields and record.resource else resource
-        if record.spanId or record.span_id or record.context or record.attributes or record.name:
-            yield _span(source, record, shared)
-        else:
-            inner = (
-                record.spans
-                or record.scopeSpans
-                or record.resourceSpans
-                or record.instrumentationLibrarySpans
-                or record.batches
-                or record.scope_spans
-                or record.resource_spans
-                or record.data
-                or ([record.trace] if record.trace else [])
-            )
-            yield from _spans_in(source, inner, shared)
+def _spans_in(source: Source, record: Record, resource: dict[str, Any], is_outermost: bool = False) -> list[Span]:
+    if source.wants_fields and record.resource:
+        resource = _attributes(record.resource, everything=True)
+    if record.spanId or record.span_id or record.context:
+        return [_span(source, record, resource)]
+    contents = [inner if isinstance(inner, list) else [inner] for inner in CONTENTS(record) if inner is not None]
+    if not contents and (is_outermost or record.attributes or record.name):
+        raise Unreadable("It is neither a span with an id nor an envelope of spans.")
+    return [span for records in contents for inner in records for span in _spans_in(source, inner, resource)]
 
 
 def _span(source: Source, record: Record, resource: dict[str, Any]) -> Span:
@@ -140,7 +144,7 @@ def _span(source: Source, record: Record, resource: dict[str, Any]) -> Span:
     parent = record.parentSpanId or record.parent_span_id or record.parent_id
     attributes = _attributes(record, source.wants_fields)
     if record.span_kind:
-        attributes.setdefault("traceloop.span.kind", record.span_kind)
+        attributes.setdefault("span_kind", record.span_kind)
     code = (status.code or status.status_code) if isinstance(status, Status) else status or record.status_code
     span = Span(
         source.place,
@@ -154,6 +158,7 @@ def _span(source: Source, record: Record, resource: dict[str, Any]) -> Span:
     return described(source, span, attributes, resource)
 
 
+@lru_cache(maxsize=1024)
 def _hex(identifier: str) -> str:
     """One spelling for an id, which exports write in hex, with or without 0x, or in base64."""
     size = len(identifier)
@@ -202,8 +207,10 @@ def _add(found: dict[str, Any], key: str, value: Any) -> None:
 def _plain(value: Any) -> Any:
     """OTLP wraps each value in an object whose one key is its type."""
     while type(value) is dict and len(value) == 1:
-        ((kind, value),) = value.items()
-        if type(value) is dict and type(items := value.get("values", [])) is list:
+        kind, value = value.popitem()
+        if type(value) is not dict:
+            return value
+        if type(items := value.get("values", [])) is list:
             if kind.startswith("kvlist"):
                 return {str(item.get("key")): _plain(item.get("value")) for item in items if type(item) is dict}
             return [_plain(item) for item in items]
@@ -224,7 +231,9 @@ def described(source: Source, span: Span, attributes: dict[str, Any], resource: 
                 span.kind = kind
                 break
         span.model = _text(attributes, "model")
-        span.usage = usage_of(counts, stated_cost(*map(attributes.get, ATTRIBUTES["cost"])))
+        cost = None if COSTS.isdisjoint(attributes) else stated_cost(*map(attributes.get, ATTRIBUTES["cost"]))
+        if counts or cost:
+            span.usage = usage_of(counts, cost)
         span.failed |= "error.type" in attributes
         if span.kind == "tool":
             span.name = _text(attributes, "tool") or (span.name or "").removeprefix("execute_tool ")

@@ -14,12 +14,12 @@ LENGTH_BYTES = 4
 
 
 def read(source: Source) -> Iterator[Span]:
-    for message in _messages(source):
+    for offset, message in _messages(source):
         try:
             # An export request has the same fields, and its module would load gRPC's service definitions.
             request = TracesData.FromString(message)
         except DecodeError:
-            raise Unreadable("The protobuf message is damaged or cut off.") from None
+            raise Unreadable(f"The protobuf message at byte {offset:,} is damaged or cut off.") from None
         for batch in request.resource_spans:
             resource = _attributes(batch.resource, source.wants_fields)
             for scope in batch.scope_spans:
@@ -38,18 +38,17 @@ def read(source: Source) -> Iterator[Span]:
                     yield described(source, span, _attributes(stated, source.wants_fields), resource)
 
 
-def _messages(source: Source) -> Iterator[bytes]:
+def _messages(source: Source) -> Iterator[tuple[int, bytes]]:
     data = source.file.path.read_bytes()
     # As the first byte of a length, a message's opening tag would mean over 160 MB.
     framed = data[0] != 0x0A
     end = 0
     while end < len(data):
-        source.place = (source, f"byte {end}", None)
         start = end + LENGTH_BYTES if framed else 0
         end = start + int.from_bytes(data[end:start]) if framed else len(data)
         if end > len(data):
-            raise Unreadable("The file ends within a message.")
-        yield data[start:end]
+            raise Unreadable(f"The file ends within the message at byte {start:,}.")
+        yield start, data[start:end]
 
 
 def _attributes(holder: Any, everything: bool) -> dict[str, Any]:

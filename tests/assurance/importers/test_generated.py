@@ -1,0 +1,139 @@
+"""Generated exports of every format, whole and damaged."""
+
+import json
+import random
+
+import pytest
+
+from assurance import load_bundle
+from assurance.assumptions import Manifest
+from assurance.errors import Refusal
+from assurance.importers import import_traces, recognise, task_key_choices
+from assurance.reading import Limits
+from assurance.reading.files import EvidenceFile
+from benchmarks.exports import FORMATS, write_export
+from tests.exports import CANCELLED, ENVELOPES, buckets, eval_log, load, reply, span, write
+
+SECRET = "confidential"
+ODD_VALUES = (
+    None,
+    True,
+    -1,
+    0.5,
+    10**30,
+    1e308,
+    "",
+    SECRET,
+    [],
+    [SECRET],
+    {},
+    {SECRET: [None]},
+    float("inf"),
+    "\ud83d",
+)
+ROUNDS = 60
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_an_export_gives_its_exact_usage_and_none_of_its_words(tmp_path, name):
+    path, runs = write_export(tmp_path, name, 60_000)
+    bundle = load_bundle(path)
+    steps = [step for run in runs for step in run.steps]
+    source = bundle.sources[0]
+
+    fresh, cached, output = (sum(getattr(step, part) for step in steps) for part in ("fresh", "cached", "output"))
+    assert buckets(bundle) == (fresh, cached, 0, 0, output)
+    assert (source.format, source.tasks, source.model_calls, bundle.findings) == (name, len(runs), len(steps), ())
+    kept = bundle.events.write_csv()
+    said = [text for step in steps for text in (step.prompt, step.reply, step.result, *step.arguments.values())]
+    assert not [text for text in said if isinstance(text, str) and text[:15] in kept]
+    if name != "litellm":
+        assert '{"limit":0,"query":""}' in bundle.events["argument_shape"].to_list()
+
+
+def slots(value):
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from slots(value[key])
+
+
+def with_odd_value(text, is_lines, chance):
+    records = [json.loads(line) for line in text.splitlines()] if is_lines else [json.loads(text)]
+    holder, key = chance.choice(list(slots(records)))
+    if chance.random() < 0.2:
+        del holder[key]
+    else:
+        holder[key] = chance.choice(ODD_VALUES)
+    return "\n".join(map(json.dumps, records)).encode()
+
+
+def with_bad_bytes(data, chance):
+    at = chance.randrange(len(data))
+    return data[:at] + chance.choice((b"", chance.randbytes(1) + data[at + 1 :], data[at + 9 :]))
+
+
+def assert_read_or_refused(path, chance):
+    file = EvidenceFile(path.name, path)
+    if recognise(file) is None:
+        return
+    try:
+        import_traces([file], Manifest(task_key=chance.choice((None, "session"))))
+    except Refusal as refusal:
+        problems = refusal.problems
+    else:
+        task_key_choices([file])
+        return
+    for problem in problems:
+        assert problem.file.startswith(path.name)
+        assert problem.row or problem.code == "unreadable_file" or path.suffix in (".bin", ".eval")
+        assert SECRET not in problem.message.replace(f"`{SECRET}`", "an id")
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_damaged_export_is_read_or_refused_by_its_place(tmp_path, name):
+    path, _ = write_export(tmp_path, name, 1, seed=2)
+    valid, chance = path.read_bytes(), random.Random(name)
+    for turn in range(ROUNDS):
+        is_lines = path.suffix == ".jsonl"
+        path.write_bytes(with_odd_value(valid, is_lines, chance) if turn % 4 else with_bad_bytes(valid, chance))
+        assert_read_or_refused(path, chance)
+
+
+@pytest.mark.parametrize(
+    ("name", "valid"), [("t.bin", ENVELOPES["framed.bin"]), ("t.eval", eval_log(CANCELLED))], ids=["protobuf", "zip"]
+)
+def test_a_damaged_binary_export_is_read_or_refused(tmp_path, name, valid):
+    chance = random.Random(name)
+    for _ in range(ROUNDS):
+        assert_read_or_refused(write(tmp_path, {name: with_bad_bytes(valid, chance)}) / name, chance)
+
+
+@pytest.mark.parametrize(
+    ("files", "place"),
+    [
+        ({"t.json": [span("a"), span("b", input_tokens=SECRET)]}, r"t\.json, row 1, \$\[1\]: .*token count"),
+        ({"t.json": [span("a"), span("b", cost=-1)]}, r"t\.json, row 1, \$\[1\]: .*cost"),
+        ({"t.jsonl": [span("a"), {"note": SECRET}]}, r"t\.jsonl, row 2"),
+        ({"s.jsonl": [reply("a"), reply("b", usage=SECRET)]}, r"s\.jsonl, row 2, \$\.message\.usage"),
+        ({"s.jsonl": f'{json.dumps(reply("a"))}\n\n{{"message": "{SECRET}'.encode()}, r"s\.jsonl, row 3: .*cut off"),
+    ],
+)
+def test_a_refusal_names_the_place_and_quotes_nothing(tmp_path, files, place):
+    with pytest.raises(Refusal, match=place) as refusal:
+        load(tmp_path, files)
+
+    assert SECRET not in str(refusal.value)
+
+
+@pytest.mark.parametrize("depth", [201, 100_000])
+def test_deep_nesting_is_refused_but_brackets_in_a_prompt_are_not(tmp_path, depth):
+    nested = "[" * depth + "]" * depth
+    assert load(tmp_path, {"s.jsonl": [reply("a", note=nested)]}).events.height == 1
+
+    with pytest.raises(Refusal, match="MAX_JSON_DEPTH"):
+        load(tmp_path, {"s.jsonl": f'{json.dumps(reply("a"))}\n{{"type": "x", "note": {nested}}}'.encode()})
+
+
+def test_too_many_records_are_refused(tmp_path):
+    with pytest.raises(Refusal, match=r"t\.json.*MAX_EVENTS"):
+        load_bundle(write(tmp_path, {"t.json": [span(name) for name in "abc"]}), limits=Limits(max_events=2))
