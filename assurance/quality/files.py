@@ -57,6 +57,7 @@ _CHOICES = {
     "intent_type": (INTENT_TYPES, _SPELLED.str.to_uppercase()),
     "status": (STATUSES, _SPELLED.str.to_lowercase()),
 }
+_LONGEST_ID = 500
 _POSITIVE = ("amount_usd", "typical_price_usd", "price_usd", "expected_amount_usd", "quality")
 
 
@@ -93,6 +94,12 @@ def _checked(table: Table, problems: Problems) -> Table:
     for name in _POSITIVE:
         if name in rows.columns:
             problems.add(*table.problems(pl.col(name) == 0, name, "This is 0, and must be above it."))
+    if "agent_id" in rows.columns:
+        # The portal keeps these two in its database, which can neither index long text nor hold a NUL.
+        for name, ids in ((_ID.name, rows[_ID.name]), ("agent_id", rows["agent_id"].unique().cast(pl.String))):
+            odd = ids.filter((ids.str.len_bytes() > _LONGEST_ID) | ids.str.contains("\0", literal=True))
+            message = f"{{value}} cannot be an id: it has a NUL, or over {_LONGEST_ID} bytes."
+            problems.add(*table.problems(pl.col(name).is_in(odd.to_list()), name, message) if len(odd) else ())
     for name, (choices, spelling) in _CHOICES.items():
         if name in rows.columns:
             rows = respell(rows, **{name: spelling})

@@ -77,7 +77,7 @@ class ProposedOfferSerializer(serializers.Serializer[Any]):
 class ProposalSerializer(serializers.Serializer[Any]):
     """A row of transactions.csv, with its row of intents.csv and its offers."""
 
-    transaction_id = serializers.CharField(max_length=200)
+    transaction_id = serializers.CharField(max_length=500)
     agent_id = serializers.CharField(required=False, help_text="If given, it must be the token's.")
     timestamp = serializers.DateTimeField()
     intent_type = serializers.ChoiceField(INTENT_TYPES)

@@ -88,6 +88,7 @@ def test_tables_with_only_a_header_hold_no_agent(case_of):
         ("transactions.csv", b",100,approved", b",0,approved", "row 2, amount_usd: This is 0"),
         ("transactions.csv", b",100,approved", b",-4,approved", "row 2, amount_usd: `-4`"),
         ("transactions.csv", b"approved,False", b"approved,", "row 2, disputed"),
+        ("transactions.csv", b"buyer", b"b" * 501, "row 2, agent_id"),
         ("offers.csv", b"t0001", b"t0009", "row 2, transaction_id: There is no transaction `t0009`"),
         ("offers.csv", b"110,", b"110,0", "row 2, quality: This is 0"),
         ("intents.csv", b"t0003", b"t0001", "row 4, transaction_id: `t0001` already has an intent"),
