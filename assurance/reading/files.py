@@ -45,7 +45,7 @@ class EvidenceFile:
 
     def utf8(self) -> bytes:
         """The whole text as UTF-8 with no byte order mark, however it was saved."""
-        return as_utf8(self.path.read_bytes(), self.name)
+        return self._recoded or self.path.read_bytes().removeprefix(codecs.BOM_UTF8)
 
     @property
     def opening(self) -> str:
@@ -74,7 +74,7 @@ class EvidenceFile:
                     decoder.decode(block)
             if not block and not decoder.getstate()[0]:
                 return None
-        return self.utf8()
+        return as_utf8(self.path.read_bytes(), self.name)
 
     def _text(self) -> IO[bytes]:
         return self.path.open("rb") if self._recoded is None else io.BytesIO(self._recoded)
