@@ -75,6 +75,8 @@ def _answer(case: Case, found: BreakEven) -> str:
     verdict, sentences = found.economic_verdict, []
     if case.verdict is not verdict:
         sentences.append(f"The figures alone give {verdict}; no change here clears the grounds that withhold it.")
+    elif case.grounds:
+        sentences.append("This concerns the figures alone: the grounds for doubt would still withhold SCALE.")
     if turn := _nearest(found):
         lever, moved = turn.lever, "fell" if turn.side == "below" else "rose"
         change = f"{moved} from {setting(lever, lever.today)} to {turn.written}"

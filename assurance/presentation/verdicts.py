@@ -139,7 +139,7 @@ def margin(comparison: Comparison) -> Margin:
 def _misses(gate: GateResult) -> list[str]:
     missed = [one for one in map(margin, gate.comparisons) if one.missed and one.margin]
     clauses = [
-        f"{one.subject[:1].lower()}{one.subject[1:]} is {one.observed} and must be {one.limit}" for one in missed
+        f"the {one.subject[:1].lower()}{one.subject[1:]} is {one.observed} and must be {one.limit}" for one in missed
     ]
     return clauses or [f"it fails the gate “{gate.title}”"]
 

@@ -1,16 +1,19 @@
-"""A version's tasks and events, read from its Parquet."""
+"""A version's tasks and events, read from its Parquet.
+
+Polars starts threads as it is imported, and the server forks after loading this module. So each function imports it.
+"""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import polars as pl
 from django.db import models
 from django.http import Http404
 
-from assurance.schema import TOKEN_COLUMNS
-from portal.cases.tree import as_tree
 from portal.files.store import local_path
 from portal.workloads.models import Version
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Row = dict[str, Any]
 UNDECLARED = "undeclared_delegation"
@@ -38,8 +41,8 @@ class Order(models.TextChoices):
 class Rows:
     """Rows of a frame in a given order, for a paginator, which makes Python values of one page only."""
 
-    frame: pl.DataFrame
-    order: pl.Series | None = None
+    frame: "pl.DataFrame"
+    order: "pl.Series | None" = None
 
     def __len__(self) -> int:
         return len(self.frame if self.order is None else self.order)
@@ -48,12 +51,16 @@ class Rows:
         return self.frame[page if self.order is None else self.order[page]].to_dicts()
 
 
-def task_totals(version: Version) -> pl.DataFrame:
+def task_totals(version: Version) -> "pl.DataFrame":
+    import polars as pl
+
     return pl.read_parquet(local_path(version.task_totals))
 
 
 def find_tasks(version: Version, search: str = "", outcome: str = "", note: str = "", order: str = "") -> Rows:
     """Costliest first, unless another order is asked for. `note` is the code of a gap, ground or finding."""
+    import polars as pl
+
     tasks = _tasks(version)
     if search:
         tasks = tasks.filter(pl.col("task_id").str.to_lowercase().str.contains(search.lower(), literal=True))
@@ -75,22 +82,28 @@ def get_task(version: Version, task_id: str) -> Row:
     return found.row(0, named=True)
 
 
-def event_tree(version: Version, task_id: str) -> pl.DataFrame:
+def event_tree(version: Version, task_id: str) -> "pl.DataFrame":
+    import polars as pl
+
+    from assurance.schema import TOKEN_COLUMNS
+    from portal.cases.tree import as_tree
+
     events = pl.scan_parquet(local_path(version.priced_events)).filter(task_id=task_id).drop("task_id").collect()
-    return as_tree(events).with_columns(
-        undeclared=_flag(events.schema, UNDECLARED), tokens_in=pl.sum_horizontal(TOKEN_COLUMNS[:-1])
-    )
+    return as_tree(events).with_columns(undeclared=UNDECLARED, tokens_in=pl.sum_horizontal(TOKEN_COLUMNS[:-1]))
 
 
 def traceable_notes(version: Version) -> list[str]:
     """The codes of the gaps, grounds and findings that have particular tasks behind them."""
+    import polars as pl
+
     case, columns = version.case, pl.read_parquet_schema(local_path(version.task_totals))
-    return list(
-        dict.fromkeys(note.code for note in (*case.gaps, *case.grounds, *case.findings) if note.code in columns)
-    )
+    codes = dict.fromkeys(note.code for note in (*case.gaps, *case.grounds, *case.findings))
+    return [code for code in codes if columns.get(code) == pl.Boolean]
 
 
-def _tasks(version: Version) -> pl.LazyFrame:
+def _tasks(version: Version) -> "pl.LazyFrame":
+    import polars as pl
+
     outcome = (
         pl.when(~pl.col("labelled"))
         .then(pl.lit(Outcome.NONE.value))
@@ -100,9 +113,4 @@ def _tasks(version: Version) -> pl.LazyFrame:
         .then(pl.lit(Outcome.NOT_ACCEPTABLE.value))
         .otherwise(pl.lit(Outcome.UNSCORED.value))
     )
-    tasks = pl.scan_parquet(local_path(version.task_totals))
-    return tasks.with_columns(outcome=outcome, undeclared=_flag(tasks.collect_schema(), UNDECLARED))
-
-
-def _flag(schema: pl.Schema, code: str) -> pl.Expr:
-    return pl.col(code).fill_null(False) if code in schema else pl.lit(False)
+    return pl.scan_parquet(local_path(version.task_totals)).with_columns(outcome=outcome, undeclared=UNDECLARED)

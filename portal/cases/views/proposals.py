@@ -27,9 +27,9 @@ def baseline_page(request: SignedInRequest, slug: str, number: int) -> HttpRespo
         return render(request, "cases/baseline.html", context | {"problems": refusal.problems})
     if form.is_valid():
         with refusals_on(form):
-            revision = services.propose_baseline(version, request.user, form.cleaned_data["workload"])
+            services.propose_baseline(version, request.user, form.cleaned_data["workload"])
             messages.success(request, "The baseline is proposed. It counts once finance approves it.")
-            return redirect(revision)
+            return redirect(form.cleaned_data["workload"])
     return render(request, "cases/baseline.html", context)
 
 
@@ -44,8 +44,8 @@ def attest_page(request: SignedInRequest, slug: str) -> HttpResponse:
         with refusals_on(form):
             measured = services.measure(workload, request.user, **form.cleaned_data)
             if "propose" in request.POST:
-                address = services.propose_attestation(workload, request.user, measured).get_absolute_url()
+                services.propose_attestation(workload, request.user, measured)
                 messages.success(request, "The attestation is proposed. It counts once risk approves it.")
-                return HttpResponseClientRedirect(address) if is_htmx else redirect(address)
+                return HttpResponseClientRedirect(workload.get_absolute_url()) if is_htmx else redirect(workload)
             context |= {"shown": agreement(measured.agreement, measured.shortfalls), "falls_short": measured.shortfalls}
     return render(request, "cases/attest_result.html" if is_htmx else "cases/attest.html", context)

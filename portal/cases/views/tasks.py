@@ -1,4 +1,3 @@
-import polars as pl
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -17,7 +16,7 @@ EVENTS_A_PAGE = 60
 def task_list(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
     version = get_version(request.user, slug, number)
     form = TaskFilter(request.GET, [(code, item.title) for code, item in _notes(version).items()])
-    tasks = find_tasks(version, **form.cleaned_data) if form.is_valid() else Rows(pl.DataFrame())
+    page = paginate(request, find_tasks(version, **form.cleaned_data)) if form.is_valid() else None
     context = {
         "version": version,
         "tab": "tasks",
@@ -25,7 +24,7 @@ def task_list(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
         "form": form,
         "columns": Order.choices,
         "order": form.cleaned_data.get("order") or Order.FULL_COST,
-        "page_obj": paginate(request, tasks),
+        "page_obj": page,
     }
     return render(request, "cases/tasks.html", context)
 
@@ -38,7 +37,7 @@ def task_page(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
     is_delegation = tree["event_type"] == "delegation"
     only_delegations = request.GET.get("delegations") == "true"
     shown = tree.filter(is_delegation) if only_delegations else tree
-    row = shown.select(pl.col("event_id").index_of(marked)).item() if marked else None
+    row = shown["event_id"].index_of(marked) if marked else None
     page = Paginator(Rows(shown), EVENTS_A_PAGE).get_page(request.GET.get("page", (row or 0) // EVENTS_A_PAGE + 1))
     notes, p95 = _notes(version), version.metrics.p95_task_cost_usd
     context = {

@@ -71,3 +71,13 @@ def test_a_bad_label_is_named_by_file_and_row(workload, engineer):
     problem = attest(engineer, b"label,reference\nyes,no\nperhaps,no\n").json()["problems"][0]
 
     assert (problem["file"], problem["row"]) == ("labels.csv", 3)
+
+
+def test_the_baseline_page_offers_other_workloads_and_proposes_to_one(client, page, version, successor):
+    answer = page("baseline", version)
+    assert '<option value="successor">' in answer.text
+    assert '<option value="refunds">' not in answer.text
+
+    client.post(answer.wsgi_request.path, {"workload": "successor"})
+
+    assert Revision.objects.get(assumption__workload=successor).document.cost_per_attempt_usd == Decimal("0.52")
