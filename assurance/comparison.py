@@ -10,9 +10,8 @@ from assurance.answers import Arm, Choice, Run
 from assurance.assumptions import Baseline
 from assurance.audit.notes import names
 from assurance.case import Case
-from assurance.checks.judgement import meets
 from assurance.errors import Problem, Problems, Refusal, quoted
-from assurance.exact import ZERO, amount, exactly, finite, rounded
+from assurance.exact import ZERO, amount, exactly, exceeds, finite, rounded
 from assurance.presentation.numbers import counted, percent
 from assurance.statistics import share_upper
 from assurance.tasks import COST_COLUMNS, LABELLED
@@ -48,9 +47,9 @@ def compare(
         harm_upper = rounded(share_upper(harmed, before.height, float(alpha)))
         saving_lower = _saving_lower(before["effective_cost_usd"], after["effective_cost_usd"], float(alpha))
         reasons = list(_doubts(runs[name][0], before, after))
-        if not meets(harm_upper, "at_most", max_harm):
+        if exceeds(harm_upper, max_harm):
             reasons.append(f"It may harm up to {percent(harm_upper)} of tasks, and the limit is {percent(max_harm)}.")
-        if not meets(saving_lower, "at_least", min_saving):
+        if exceeds(min_saving, saving_lower):
             least = f"as little as {percent(saving_lower)}" if saving_lower.is_finite() else "nothing"
             reasons.append(f"It may save {least}, and must save {percent(min_saving)}.")
         return Arm(

@@ -39,7 +39,7 @@ class Panel:
 
     def decide(self, facts: Facts, evidence_gaps: Sequence[Note] = ()) -> Decision:
         faults = dict(self._faults)
-        gates = tuple(_result(check, self._judge(check, facts, faults)) for check in self.checks)
+        gates = tuple(self._run(check, facts, faults) for check in self.checks)
         gaps = [*evidence_gaps, *self._uncovered]
         if self.policy and self.policy.decision_quality and not facts.quality.agents:
             message = "The policy has a `decision_quality` block, and the bundle has no transactions."
@@ -64,17 +64,21 @@ class Panel:
         ]
         return Decision(gates, _merged(gaps), Verdict.INCOMPLETE if gaps else outcome)
 
-    def _judge(self, check: Check, facts: Facts, faults: dict[str, str]) -> Judgement:
+    def passes(self, dimension: Dimension, facts: Facts) -> bool:
+        gates = [self._run(check, facts, dict(self._faults)) for check in self.checks if check.covers is dimension]
+        return bool(gates) and all(gate.status is GateStatus.PASS for gate in gates)
+
+    def _run(self, check: Check, facts: Facts, faults: dict[str, str]) -> GateResult:
         if self.policy is None:
-            return Judgement.not_run("There is no policy.")
+            return _result(check, Judgement.not_run("There is no policy."))
         if check.id in self._disabled:
-            return Judgement.not_run("The policy disables this gate.")
+            return _result(check, Judgement.not_run("The policy disables this gate."))
         if check.id not in faults:
             try:
-                return _ask(check, facts)
+                return _result(check, check.judge(facts))
             except Exception as error:
                 faults[check.id] = _raised(error)
-        return Judgement.not_run(f"This check {faults[check.id]}.")
+        return _result(check, Judgement.not_run(f"This check {faults[check.id]}."))
 
     def _canary_fault(self, check: Check) -> str | None:
         if check.id in self._disabled:
@@ -82,7 +86,7 @@ class Panel:
         if not check.canaries:
             return "has no canary to show that it can fail"
         try:
-            enforces = all(_ask(check, canary).status is GateStatus.FAIL for canary in check.canaries)
+            enforces = all(check.judge(canary).status is GateStatus.FAIL for canary in check.canaries)
         except Exception as error:
             return _raised(error)
         return None if enforces else "did not fail an input that it must fail, so it is not enforcing its limit"
@@ -99,12 +103,6 @@ class Panel:
             elif check.limits and all(getattr(policy, key, None) is None for key in check.limits):
                 keys = " or ".join(map(quoted, check.limits))
                 yield _uncovered(f"The policy gives {quoted(check.id)} no limit.", f"Set {keys}.")
-
-
-def _ask(check: Check, facts: Facts) -> Judgement:
-    answer = check.judge(facts)
-    # Rebuilt, so that a plug-in's malformed answer is its own fault and not the engine's.
-    return Judgement(GateStatus(answer.status), str(answer.message), tuple(answer.comparisons))
 
 
 def _raised(error: Exception) -> str:

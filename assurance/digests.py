@@ -45,7 +45,7 @@ def _of_json(value: object) -> str:
 
 def _of_table(table: pl.DataFrame) -> str:
     """As CSV of text and whole numbers only, which no library has a choice about how to write."""
-    columns = [table[name] for name in sorted(table.columns)]
+    columns = [table[name].alias(schema.header_key(name)) for name in sorted(table.columns, key=schema.header_key)]
     filled = [column for column in columns if column.count()]
     digest = sha256(json.dumps([table.height, [(column.name, _kind(column)) for column in filled]]).encode())
     if filled:

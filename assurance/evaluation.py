@@ -50,11 +50,10 @@ def assess(bundle: Bundle, as_of: date) -> Assessment:
         hashing = background.submit(digests, bundle)
         file = _examine(bundle, as_of)
         policy, figures = bundle.assumptions.policy, dict(file.facts.figures)
-        panel = Panel(file.checks, policy)
-        decision = panel.decide(file.facts, list(evidence_gaps(file)))
+        decision = file.panel.decide(file.facts, list(evidence_gaps(file)))
         gaps, task_rows = doubts.explain(file, decision)
         grounds = tuple(ground for part in (labels, completeness, costs, freshness) for ground in part.grounds(file))
-        segments, segment_findings = segment(file, panel)
+        segments, segment_findings = segment(file)
         expiry, worst = freshness.expiry(file), metrics.worst_case(figures)
         measured = file.tasks.select(
             "labelled", "started_at", "acceptable", "business_value_usd", "effective_cost_usd"
@@ -107,7 +106,8 @@ def _examine(bundle: Bundle, as_of: date) -> AuditFile:
         policy, metrics.measure(totals, assumptions), totals.columns if totals else {}, _quality(bundle, as_of)
     )
     allocation = assumptions.allocation or Allocation()
-    return AuditFile(bundle, allocation, calendar, traces, joined, totals, facts, compose(assumptions.policy), sampled)
+    panel = Panel(compose(assumptions.policy), assumptions.policy)
+    return AuditFile(bundle, allocation, calendar, traces, joined, totals, facts, panel, sampled)
 
 
 def _quality(bundle: Bundle, as_of: date) -> DecisionQuality:

@@ -36,5 +36,10 @@ def amount(value: Decimal | int) -> Decimal:
     return rounded(value, AMOUNT_PLACES)
 
 
+def exceeds(value: Decimal, other: Decimal) -> bool:
+    """At the precision that every limit is compared at."""
+    return rounded(value) > rounded(other)
+
+
 def finite(value: Decimal) -> Decimal | None:
     return value if value.is_finite() else None

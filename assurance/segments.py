@@ -7,7 +7,6 @@ import polars as pl
 from assurance.audit.file import AuditFile
 from assurance.audit.notes import listed, note
 from assurance.case import Note, Segment
-from assurance.decision import Panel
 from assurance.errors import quoted
 from assurance.metrics import measure, worst_case
 from assurance.presentation.numbers import counted
@@ -21,7 +20,7 @@ from assurance.verdict import GateStatus
 MAX_SEGMENTS = 1_000
 
 
-def segment(file: AuditFile, panel: Panel) -> tuple[list[Segment], list[Note]]:
+def segment(file: AuditFile) -> tuple[list[Segment], list[Note]]:
     segments: list[Segment] = []
     notes: list[Note] = []
     if file.totals is None:
@@ -36,7 +35,7 @@ def segment(file: AuditFile, panel: Panel) -> tuple[list[Segment], list[Note]]:
         largest = sizes.sort("tasks", "value", descending=[True, False])["value"].head(MAX_SEGMENTS)
         if sizes.height > MAX_SEGMENTS:
             omitted.append(f"{quoted(header)} has {sizes.height:,} values, and only the {MAX_SEGMENTS:,} largest show")
-        segments += _measured(file, panel, header, values, values.is_in(largest.implode(), nulls_equal=True))
+        segments += _measured(file, header, values, values.is_in(largest.implode(), nulls_equal=True))
     if omitted:
         message = f"Some segments are left out: {listed(omitted)}."
         notes.append(note("segments_omitted", message, "Check `segments` in the policy.", "policy"))
@@ -53,13 +52,13 @@ def _as_text(cells: pl.Series) -> pl.Series:
     return text.str.strip_chars_end("0").str.strip_chars_end(".") if cells.dtype.is_decimal() else text
 
 
-def _measured(file: AuditFile, panel: Panel, header: str, values: pl.Series, kept: pl.Series) -> list[Segment]:
+def _measured(file: AuditFile, header: str, values: pl.Series, kept: pl.Series) -> list[Segment]:
     segments = []
     for value, totals in total_by(file.tasks.filter(kept), values.filter(kept)):
         figures = measure(totals, file.bundle.assumptions)
         # Purchases belong to no segment.
         facts = replace(file.facts, figures=figures, columns=totals.columns, quality=DecisionQuality())
-        failing = tuple(gate.id for gate in panel.decide(facts).gates if gate.status is GateStatus.FAIL)
+        failing = tuple(gate.id for gate in file.panel.decide(facts).gates if gate.status is GateStatus.FAIL)
         segments.append(Segment(column=header, value=value, metrics=worst_case(figures), failing_gates=failing))
     return sorted(segments, key=lambda one: (one.value is None, one.value))
 

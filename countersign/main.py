@@ -1,5 +1,7 @@
 """The `countersign` command."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -23,6 +25,9 @@ def build_app(wanted: str | None = None) -> typer.Typer:
 
 
 def main() -> None:
+    # Searching freshly imported modules for garbage, then again at exit, is a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="countersign")
     except Refusal as refusal:

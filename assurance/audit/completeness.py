@@ -7,7 +7,7 @@ import polars as pl
 from assurance.audit.file import AuditFile
 from assurance.audit.notes import flagged, listed, names, note
 from assurance.case import Note
-from assurance.checks.judgement import meets
+from assurance.exact import exceeds
 from assurance.presentation.numbers import counted, percent, usd
 from assurance.traces.pricing import IS_DELEGATION
 
@@ -28,7 +28,7 @@ def grounds(file: AuditFile) -> Iterator[Note]:
 
 def _undeclared(file: AuditFile) -> Iterator[Note]:
     spend, least = file.traces.delegation, file.facts.policy.min_delegation_closure
-    if spend.closure is None or meets(spend.closure, "at_least", least):
+    if spend.closure is None or not exceeds(least, spend.closure):
         return
     declared = list(file.bundle.manifest.declared_delegations)
     rows = flagged(file.traces.events, "undeclared_delegation", "event_type", "name")

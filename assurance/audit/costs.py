@@ -9,15 +9,13 @@ import polars as pl
 from assurance.audit.file import AuditFile, is_given
 from assurance.audit.notes import flagged, listed, names, note
 from assurance.case import Note, Reconciliation
-from assurance.checks.judgement import meets
-from assurance.checks.required import counterfactual
+from assurance.checks import Dimension
 from assurance.errors import quoted
-from assurance.exact import amount
+from assurance.exact import amount, exceeds
 from assurance.metrics import measure
 from assurance.presentation.numbers import counted, percent, usd
 from assurance.schema import header_key
 from assurance.tasks import COST_COLUMNS, own_columns
-from assurance.verdict import GateStatus
 
 
 def grounds(file: AuditFile) -> Iterator[Note]:
@@ -31,7 +29,7 @@ def reconcile(file: AuditFile) -> Reconciliation | None:
     if billed is None or costs.has_nulls():
         return None
     traced = Decimal(costs.sum())
-    matches = meets(abs(traced - billed), "at_most", billed * file.facts.policy.invoice_tolerance)
+    matches = not exceeds(abs(traced - billed), billed * file.facts.policy.invoice_tolerance)
     return Reconciliation(billed_usd=amount(billed), trace_cost_usd=amount(traced), matches=matches)
 
 
@@ -73,7 +71,7 @@ def _understated(file: AuditFile) -> Iterator[Note]:
 def _unmapped(file: AuditFile) -> Iterator[Note]:
     outcomes = file.bundle.outcomes
     absent = [name for name in COST_COLUMNS if not outcomes[name].count()]
-    read = [column for check in file.checks for column in check.columns]
+    read = [column for check in file.panel.checks for column in check.columns]
     used = set(map(header_key, [*read, *file.facts.policy.segments, *file.bundle.manifest.ignored_columns]))
     unused = [
         name
@@ -108,9 +106,9 @@ def _unsourced_value(file: AuditFile) -> Iterator[Note]:
     totals, assumptions = file.totals, file.bundle.assumptions
     if not (totals and assumptions.baseline and assumptions.policy) or is_given(file.allocation.sources.value):
         return
-    value = assumptions.baseline.value_per_acceptable_outcome_usd
+    value, passes = assumptions.baseline.value_per_acceptable_outcome_usd, file.panel.passes
     level = replace(file.facts, figures=measure(replace(totals, value_usd=totals.acceptable * value), assumptions))
-    if counterfactual(file.facts).status is GateStatus.PASS and counterfactual(level).status is not GateStatus.PASS:
+    if passes(Dimension.COUNTERFACTUAL, file.facts) and not passes(Dimension.COUNTERFACTUAL, level):
         message = (
             f"The agent beats the baseline only because its acceptable outcomes are valued above the baseline's "
             f"{usd(value)}, and nothing says why."

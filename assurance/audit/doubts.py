@@ -22,7 +22,9 @@ def explain(file: AuditFile, decision: Decision) -> tuple[tuple[Note, ...], pl.D
     """The decision's gaps with the tasks behind an undecided gate named, and the tasks with those flagged."""
     open_ids = {gate.id for gate in decision.gates if gate.status is GateStatus.UNDECIDED}
     steps, flag = [], pl.lit(False)
-    causes = {step: rows for check in file.checks if check.id in open_ids for step, rows in _causes(check, file.tasks)}
+    causes = {
+        step: rows for check in file.panel.checks if check.id in open_ids for step, rows in _causes(check, file.tasks)
+    }
     for step, rows in causes.items():
         if count := file.tasks.select(rows.sum()).item():
             steps.append(f"{step} for {counted(count, 'task')}")

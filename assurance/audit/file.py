@@ -6,7 +6,8 @@ import polars as pl
 
 from assurance.assumptions import Allocation
 from assurance.bundle import Bundle
-from assurance.checks import Check, Facts
+from assurance.checks import Facts
+from assurance.decision import Panel
 from assurance.totals import Totals
 from assurance.traces.dates import Calendar
 from assurance.traces.survey import Survey
@@ -21,7 +22,7 @@ class AuditFile:
     tasks: pl.DataFrame
     totals: Totals | None
     facts: Facts
-    checks: tuple[Check, ...]
+    panel: Panel
     sampled: bool
 
 

@@ -12,13 +12,11 @@ from assurance.audit.file import AuditFile, is_given
 from assurance.audit.notes import note
 from assurance.bundle import Bundle
 from assurance.case import Note
-from assurance.checks.judgement import meets
-from assurance.checks.required import acceptable_rate
+from assurance.checks import Dimension
 from assurance.errors import quoted
-from assurance.exact import rounded
+from assurance.exact import exceeds, rounded
 from assurance.presentation.numbers import counted, percent, usd
 from assurance.statistics import share_lower
-from assurance.verdict import GateStatus
 
 SAMPLED_CONFIDENCE = Decimal("0.95")
 SKEW_SIGMAS = 3
@@ -57,7 +55,7 @@ def _skew(file: AuditFile) -> Iterator[Note]:
         return
     overall, sample = Decimal(costs.sum()) / costs.len(), totals.trace_usd / totals.tasks
     spread = costs.cast(pl.Float64).to_frame().select(pl.first().std(ddof=0)).item()
-    if not meets(overall - sample, "at_most", Decimal(SKEW_SIGMAS * spread / sqrt(totals.tasks))):
+    if exceeds(overall - sample, Decimal(SKEW_SIGMAS * spread / sqrt(totals.tasks))):
         message = (
             f"The labelled tasks' traces cost {usd(sample)} on average, against {usd(overall)} for all tasks. "
             "A random sample would hardly be that much cheaper."
@@ -76,10 +74,10 @@ def _confidence(file: AuditFile) -> Iterator[Note]:
     totals, floor, level = file.totals, file.facts.policy.min_acceptable_rate, file.facts.policy.min_confidence
     if level is None and file.sampled:
         level = SAMPLED_CONFIDENCE
-    if level is None or totals is None or floor is None or acceptable_rate(file.facts).status is not GateStatus.PASS:
+    if level is None or totals is None or floor is None or not file.panel.passes(Dimension.QUALITY, file.facts):
         return
     lower = rounded(share_lower(totals.acceptable, totals.tasks, float(1 - level)))
-    if not meets(lower, "at_least", floor):
+    if exceeds(floor, lower):
         message = (
             f"{totals.acceptable:,} acceptable of {counted(totals.tasks, 'task')} shows, with {percent(level)} "
             f"confidence, a rate of only {percent(lower, exact=True)}. The policy asks for {percent(floor)}."

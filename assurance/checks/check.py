@@ -33,5 +33,7 @@ class Check:
     columns: tuple[str, ...] = ()  # The outcome columns that it reads.
 
     def __post_init__(self) -> None:
+        if not all(isinstance(text, str) for text in (self.id, self.version, self.title)):
+            raise TypeError(f"The id, version and title of {self.id} must be text")
         if self.fails_to not in (Verdict.ASSIST, Verdict.STOP):
             raise ValueError(f"{self.id} must fail to ASSIST or STOP")

@@ -55,8 +55,8 @@ class Judgement:
         )
 
 
-def meets(value: Decimal, bound: Bound, limit: Decimal) -> bool:
-    return rounded(value) >= rounded(limit) if bound == "at_least" else rounded(value) <= rounded(limit)
+def _meets(value: Decimal, bound: Bound, limit: Decimal) -> bool:
+    return value >= limit if bound == "at_least" else value <= limit
 
 
 def _compare(figure: Figure | None, bound: Bound, limit: Decimal | int | None, subject: str, unit: Unit) -> Judgement:
@@ -65,10 +65,10 @@ def _compare(figure: Figure | None, bound: Bound, limit: Decimal | int | None, s
     if figure is None:
         return Judgement.not_run(f"{subject} cannot be worked out until the gaps are closed.")
     worst, best, threshold = rounded(figure.worst), rounded(figure.best), rounded(limit)
-    if meets(worst, bound, threshold):
+    if _meets(worst, bound, threshold):
         status = GateStatus.PASS
     else:
-        status = GateStatus.UNDECIDED if meets(best, bound, threshold) else GateStatus.FAIL
+        status = GateStatus.UNDECIDED if _meets(best, bound, threshold) else GateStatus.FAIL
 
     def written(value: Decimal) -> str:
         return in_unit(value, unit, exact=True) if value.is_finite() else "unbounded"

@@ -8,7 +8,7 @@ import polars as pl
 from assurance.schema import EDGES
 
 _ENDS = ("from_event_id", "to_event_id")
-_PRUNING_PASSES = 12
+_WORTH_ANOTHER_PASS = 0.01  # The share of the links that the last pass must have removed.
 
 
 def cycles(events: pl.DataFrame, edges: pl.DataFrame) -> pl.DataFrame:
@@ -34,12 +34,11 @@ def cycles(events: pl.DataFrame, edges: pl.DataFrame) -> pl.DataFrame:
 def _pruned(graph: pl.DataFrame) -> pl.DataFrame:
     """Without most of the links that lead from or to a dead end, which in a usual trace is all of them."""
     source, target = pl.col("source"), pl.col("target")
-    for _ in range(_PRUNING_PASSES):
+    while True:
         before = graph.height
         graph = graph.filter(source.is_in(target.implode()) & target.is_in(source.implode()))
-        if graph.height == before:
-            break
-    return graph
+        if before - graph.height <= before * _WORTH_ANOTHER_PASS:
+            return graph
 
 
 def _cyclic_groups(graph: pl.DataFrame) -> Iterator[list[int]]:

@@ -43,7 +43,9 @@ class PeopleFilter(django_filters.FilterSet):
         label="Team", queryset=Team.objects.all(), to_field_name="slug", empty_label="Any", method="by_grant"
     )
     active = django_filters.BooleanFilter(
-        "is_active", label="Status", widget=forms.Select(choices=[("", "Any"), ("true", "Active"), ("false", "Deactivated")])
+        "is_active",
+        label="Status",
+        widget=forms.Select(choices=[("", "Any"), ("true", "Active"), ("false", "Deactivated")]),
     )
 
     def by_words(self, people: QuerySet[User], name: str, words: str) -> QuerySet[User]:

@@ -4,7 +4,7 @@ from portal.accounts.models import ApiToken, Grant, Invitation, Role, Team, User
 
 
 class TeamOrAll(serializers.SlugRelatedField):
-    """Only an outright null means all teams, so that a script's missing or empty value never gives the widest access."""
+    """Only an outright null means all teams, so that a missing or empty value never gives the widest access."""
 
     def __init__(self) -> None:
         help_text = "A team's slug, or null for all teams."
