@@ -1,15 +1,51 @@
 """The documents of a bundle: what people assert about the evidence, as opposed to what was observed."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, RootModel
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, RootModel, model_validator
 
-Amount = Annotated[Decimal, Field(ge=0, allow_inf_nan=False)]
-SignedAmount = Annotated[Decimal, Field(allow_inf_nan=False)]
-Share = Annotated[Decimal, Field(ge=0, le=1, allow_inf_nan=False)]
-Count = Annotated[int, Field(ge=0)]
+from assurance.errors import quoted
+from assurance.exact import AMOUNT_PLACES, amount
+
+LARGEST = 10**18
+
+
+def _to_amount_places(value: Decimal) -> Decimal:
+    return amount(value) if int(value.as_tuple().exponent) < -AMOUNT_PLACES else value
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("It should be a whole number")
+    return value
+
+
+def _iso_date(value: Any) -> Any:
+    """pydantic would take a number for Unix time, and refuse a date that has a time of day."""
+    if isinstance(value, date):
+        return value
+    try:
+        instant = datetime.fromisoformat(str(value))
+        return (instant.astimezone(UTC) if instant.tzinfo else instant).date()
+    except (ValueError, OverflowError):
+        raise ValueError("Write a date as year-month-day, such as 2026-07-31") from None
+
+
+def _plausible(day: date) -> date:
+    if not 1970 < day.year < 2200:
+        raise ValueError("Check its year")
+    return day
+
+
+_ROUNDED = AfterValidator(_to_amount_places)
+Amount = Annotated[Decimal, Field(ge=0, le=LARGEST, allow_inf_nan=False), _ROUNDED]
+SignedAmount = Annotated[Decimal, Field(ge=-LARGEST, le=LARGEST, allow_inf_nan=False), _ROUNDED]
+Share = Annotated[Decimal, Field(ge=0, le=1, allow_inf_nan=False), _ROUNDED]
+Count = Annotated[int, Field(ge=0, le=LARGEST), BeforeValidator(_not_a_flag)]
+Deadline = Annotated[date, BeforeValidator(_iso_date)]
+Day = Annotated[Deadline, AfterValidator(_plausible)]
 
 
 class Part(BaseModel):
@@ -24,8 +60,14 @@ class Document(Part):
 
 
 class Window(Part):
-    start: date
-    end: date
+    start: Day
+    end: Day
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.end < self.start:
+            raise ValueError(f"It ends on {self.end}, before it starts on {self.start}")
+        return self
 
 
 class Expected(Part):
@@ -63,13 +105,28 @@ class Rate(TokenRates):
     aliases: tuple[str, ...] = ()
     tiers: tuple[Tier, ...] = ()
 
+    @model_validator(mode="after")
+    def _distinct_tiers(self) -> Self:
+        if len({tier.above_input_tokens for tier in self.tiers}) < len(self.tiers):
+            raise ValueError("Two tiers have the same `above_input_tokens`. Keep one")
+        return self
+
 
 class RateCard(Document):
-    as_of: date | None = None
-    valid_until: date | None = None
+    as_of: Day | None = None
+    valid_until: Deadline | None = None
     authoritative: bool = False
     models: dict[str, Rate] = {}
     tools: dict[str, Amount] = {}
+
+    @model_validator(mode="after")
+    def _one_rate_a_name(self) -> Self:
+        owners: dict[str, str] = {}
+        for model, rate in self.models.items():
+            for name in (model, *rate.aliases):
+                if self.models[owners.setdefault(name.lower(), model)] != rate:
+                    raise ValueError(f"The name {quoted(name)} has two rates, as letter case is ignored. Keep one")
+        return self
 
 
 class Baseline(Document):
@@ -80,7 +137,7 @@ class Baseline(Document):
     source: str | None = None
     population: str | None = None
     window: Window | None = None
-    valid_until: date | None = None
+    valid_until: Deadline | None = None
 
 
 class AllocationSources(Part):
@@ -103,7 +160,7 @@ class Allocation(Document):
     risk_reserve_per_task_usd: Amount = Decimal(0)
     sources: AllocationSources = Field(default_factory=AllocationSources)
     defaults: OutcomeDefaults = Field(default_factory=OutcomeDefaults)
-    valid_until: date | None = None
+    valid_until: Deadline | None = None
 
 
 class ExtraGate(Part):
@@ -113,6 +170,12 @@ class ExtraGate(Part):
     min: SignedAmount | None = None
     max: SignedAmount | None = None
     route: Literal["ASSIST", "STOP"] = "ASSIST"
+
+    @model_validator(mode="after")
+    def _has_a_limit(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError(f"The gate {quoted(self.id)} needs a `min` or a `max`")
+        return self
 
 
 class QualityPolicy(Part):
@@ -134,7 +197,7 @@ class Policy(Document):
     max_calls_per_task: Count | None = None
     min_expected_net_value_per_attempt_usd: SignedAmount = Decimal(0)
     min_incremental_net_value_vs_baseline_usd: SignedAmount = Decimal(0)
-    validity_days: Count = 90
+    validity_days: Annotated[int, Field(ge=0, le=36_500), BeforeValidator(_not_a_flag)] = 90
     min_tasks: Count = 30
     min_confidence: Share | None = None
     min_delegation_closure: Share = Decimal(1)
@@ -145,15 +208,15 @@ class Policy(Document):
     segments: tuple[str, ...] = ()
     extra_gates: tuple[ExtraGate, ...] = ()
     decision_quality: QualityPolicy | None = None
-    valid_until: date | None = None
+    valid_until: Deadline | None = None
 
 
 class Attestation(Document):
     method: str
-    agreement: Annotated[Decimal, Field(ge=-1, le=1)] | None = None
+    agreement: Annotated[Decimal, Field(ge=-1, le=1), _ROUNDED] | None = None
     sample_size: Count | None = None
     reference: str | None = None
-    measured_at: date | None = None
+    measured_at: Day | None = None
 
 
 class Attestations(RootModel[dict[str, Attestation]]):

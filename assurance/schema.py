@@ -1,5 +1,7 @@
 """The columns of normalised evidence. A blank cell is null, never 0."""
 
+import unicodedata
+
 import polars as pl
 
 MONEY = pl.Decimal(38, 12)
@@ -45,4 +47,4 @@ EDGES = pl.Schema({"task_id": pl.String(), "from_event_id": pl.String(), "to_eve
 
 def header_key(header: str) -> str:
     """What is compared when a name is matched to a column: no case, spaces or punctuation."""
-    return "".join(filter(str.isalnum, header.casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", header).casefold()))

@@ -1,6 +1,7 @@
 """Reading tables into typed columns, with every cell that cannot be read refused by its place."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -21,6 +22,8 @@ from assurance.schema import MONEY, TIME, header_key
 __all__ = ["FILE", "ROW", "Column", "Kind", "Table", "read_table"]
 
 PROBLEMS_PER_COLUMN = 10
+FOOTER = r"(?i)^(?:(?:grand |sub)?totals?|summe|gesamt|```):?$"
+SUMMED = (Kind.COUNT, Kind.AMOUNT, Kind.NUMBER, Kind.SHARE, Kind.ANY)
 BLANK = "This cell is blank. Fill it in, or remove the row."
 DTYPES: dict[Kind, pl.DataType] = {
     Kind.TEXT: pl.String(),
@@ -97,7 +100,10 @@ def other_columns(raws: Iterable[RawTable], known: Iterable[Column]) -> list[Col
     """A column for each header that is not known, named in snake case."""
     taken = {"", *(key for column in known for key in column.keys)}
     headers = sorted({header for raw in raws for header in raw.headers if header_key(header) not in taken})
-    names = {header_key(header): "_".join(re.findall(r"[^\W_]+", header.casefold())) for header in headers}
+    names = {
+        header_key(header): "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", header).casefold()))
+        for header in headers
+    }
     return [Column(name, Kind.ANY) for name in sorted(names.values())]
 
 
@@ -132,9 +138,21 @@ def read_table(
     for values, found in map_ahead(read, present):
         rows = rows.hstack([values])
         problems.add(*found)
+    problems.add(*_footers(Table(rows, raws, positions), present))
     problems.refuse_any()
     absent = {column.name: pl.lit(None, DTYPES[column.kind]) for column in columns if column not in present}
     return Table(rows.with_columns(**absent), raws, positions)
+
+
+def _footers(table: Table, columns: Sequence[Column]) -> list[Problem]:
+    """A last row of totals would pass for one more task, and double every sum."""
+    key = next((column.name for column in columns if column.kind is Kind.TEXT), None)
+    if key is None or table.rows.is_empty():
+        return []
+    last_rows = table.rows[table.rows[FILE].rle().struct["len"].cum_sum() - 1]
+    details = [column.name for column in columns if column.name != key and column.kind not in SUMMED]
+    is_footer = pl.all_horizontal(pl.col(key).str.contains(FOOTER), *(pl.col(name).is_null() for name in details))
+    return table.problems(is_footer, key, "{value} closes the table, and is not an id. Remove this row.", last_rows)
 
 
 @lru_cache(maxsize=64)

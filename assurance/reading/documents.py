@@ -11,6 +11,7 @@ from pydantic import BaseModel, RootModel, ValidationError
 from assurance.errors import Problem, Refusal, quoted
 from assurance.reading.files import EvidenceFile
 from assurance.reading.limits import DEFAULT_LIMITS, Limits
+from assurance.reading.spelling import tidy
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
@@ -27,10 +28,19 @@ def read_document(file: EvidenceFile, limits: Limits = DEFAULT_LIMITS) -> Any:
     if file.size > MAX_DOCUMENT_BYTES:
         message = f"A document can have at most {MAX_DOCUMENT_BYTES:,} bytes."
         raise Refusal(Problem(message, file.name, code="over_limit"))
-    data = file.utf8()
+    if not (data := file.utf8()).strip():
+        raise Refusal(Problem("This file is empty. Save it again, or remove it.", file.name, code="empty_file"))
     if file.suffix == ".json" or (file.suffix not in (".yaml", ".yml") and data.lstrip().startswith((b"{", b"["))):
-        return _parse_json(data, file.name, limits)
-    return _parse_yaml(data, file.name, limits)
+        return _tidied(_parse_json(data, file.name, limits), file.name)
+    return _tidied(_parse_yaml(data, file.name, limits), file.name)
+
+
+def _tidied(content: Any, file: str) -> Any:
+    if isinstance(content, dict):
+        return _unique_keys([(tidy(key), _tidied(value, file)) for key, value in content.items()], file)
+    if isinstance(content, list):
+        return [_tidied(item, file) for item in content]
+    return tidy(content) if isinstance(content, str) else content
 
 
 def check_depth(data: bytes, limits: Limits, file: str | None) -> None:
@@ -93,7 +103,7 @@ def _parse_yaml(data: bytes, file: str, limits: Limits) -> Any:
         return own
 
     try:
-        root = yaml.compose(data.decode(), yaml.BaseLoader)
+        root = yaml.compose(data.decode().replace("\u00a0", " "), yaml.BaseLoader)
         return root and content(root, 1)
     except RecursionError as error:
         raise limits.refusal("max_json_depth", file) from error
@@ -124,13 +134,21 @@ def _problem(model: type[BaseModel], error: "ErrorDetails", file: str | None) ->
     reason = error["msg"].removeprefix("Value error, ").replace("Input should", "It should")
     if error["type"] in ("model_type", "dict_type"):
         reason = "It should be an object of keys and values"
+    elif error["type"] in ("decimal_type", "decimal_parsing"):
+        reason = "It should be a plain number, such as 1250.5"
+    elif error["type"] in ("int_type", "int_parsing"):
+        reason = "It should be a whole number"
     elif error["type"] == "tuple_type":
         reason = "It should be a list"
     elif error["type"].startswith("date_"):
         reason = "Write a date as year-month-day, such as 2026-07-31"
     elif error["type"] == "less_than_equal" and error["ctx"]["le"] == 1:
         reason = "It should be between 0 and 1: write 80% as 0.8"
-    shown = "" if isinstance(value, dict | list) else f"{quoted('null' if value is None else value)} cannot be used. "
+    shown = (
+        ""
+        if isinstance(value, dict | list | BaseModel)
+        else f"{quoted('null' if value is None else value)} cannot be used. "
+    )
     return Problem(f"{shown}{reason}.", file, column=key, code="bad_value")
 
 

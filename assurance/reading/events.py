@@ -8,6 +8,7 @@ from assurance import schema
 from assurance.case import Note, Place, SourceFile
 from assurance.errors import Problem, Problems, Refusal, quoted
 from assurance.reading.cells.kinds import respelt
+from assurance.reading.cells.parsed import BLANKS
 from assurance.reading.columns import FILE, PROBLEMS_PER_COLUMN, ROW, Table, read_table
 from assurance.reading.limits import Limits
 from assurance.reading.parallel import map_ahead
@@ -30,7 +31,7 @@ def read_events(
     table = read_table(raws, SUMMARY_COLUMNS if summaries else EVENT_COLUMNS, limits, progress)
     rows = _with_cache_apart(table)
     tokens = [pl.col(name) for name in schema.TOKEN_COLUMNS if rows[name].count()]
-    stated = respelt(rows["event_type"], lambda text: EVENT_TYPES.get(schema.header_key(text), "other"))
+    stated = respelt(rows["event_type"], _event_type)
     stated = stated.cast(schema.EVENT_TYPE).fill_null("model")
     is_named_agent = pl.any_horizontal(pl.col("name") == name for name in DELEGATING_TOOLS)
     rows = rows.with_columns(
@@ -39,7 +40,9 @@ def read_events(
         .when(pl.any_horizontal(False, *(count > 0 for count in tokens)))
         .then(pl.lit("model", schema.EVENT_TYPE))
         .otherwise(stated),
-        status=respelt(rows["status"], str.lower),
+        parent_event_id=_parents(rows),
+        model=respelt(rows["model"], lambda text: None if text in BLANKS else text),
+        status=respelt(rows["status"], lambda text: None if text in BLANKS else text.lower()),
         argument_shape="arguments",
         is_summary=pl.lit(summaries),
         calls="calls" if summaries else pl.lit(None, pl.Int64),
@@ -53,6 +56,19 @@ def read_events(
         stated_cost_usd=pl.when(cost.count() > 0).then(cost.sum()),
     )
     return rows, sources
+
+
+def _event_type(text: str) -> str | None:
+    return None if text in BLANKS else EVENT_TYPES.get(schema.header_key(text), "other")
+
+
+def _parents(rows: pl.DataFrame) -> pl.Series:
+    """`NULL` is an id only where some event has it."""
+    parents = rows["parent_event_id"]
+    is_blank = parents.is_in(BLANKS)
+    if not is_blank.any() or rows["event_id"].is_in(BLANKS).any():
+        return parents
+    return parents.set(is_blank.fill_null(False), None)
 
 
 def _with_cache_apart(table: Table) -> pl.DataFrame:

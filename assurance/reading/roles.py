@@ -13,6 +13,7 @@ from assurance.reading import vocabulary
 from assurance.reading.documents import MAX_DOCUMENT_BYTES, read_document
 from assurance.reading.files import EvidenceFile, refusing_damage
 from assurance.reading.limits import Limits
+from assurance.reading.saved import is_saved_bundle
 from assurance.reading.tables import RawTable, open_tables
 from assurance.reading.vocabulary import Column
 from assurance.schema import header_key
@@ -77,6 +78,9 @@ class Roles:
     def _assign(self, file: EvidenceFile) -> None:
         if is_prose(file):
             self.ignored.append(file.name)
+        elif is_saved_bundle(file):
+            message = "This is a whole bundle that Countersign saved. Give it by itself."
+            raise Refusal(Problem(message, file.name, code="unknown_file"))
         elif (file.suffix in DOCUMENT_SUFFIXES and file.stem in DOCUMENT_ROLES) or file.suffix in (".yaml", ".yml"):
             self._assign_document(file, read_document(file, self.limits))
         elif file.looks_like_json:

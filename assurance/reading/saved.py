@@ -58,8 +58,8 @@ def save_bundle(bundle: Bundle, path: str | os.PathLike[str]) -> None:
 
 
 def is_saved_bundle(file: EvidenceFile) -> bool:
-    head = file.head(30 + len(INDEX))
-    return head.startswith(b"PK\x03\x04") and head[30:] == INDEX.encode()
+    # The first member's name follows a header of 30 bytes.
+    return file.magic.startswith(b"PK\x03\x04") and file.magic.startswith(INDEX.encode(), 30)
 
 
 def read_saved_bundle(file: EvidenceFile, limits: Limits) -> Bundle:

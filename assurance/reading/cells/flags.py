@@ -31,7 +31,9 @@ def parse_flags(texts: pl.Series, *, may_be_unscored: bool = False) -> Parsed:
     spelt = distinct.cast(pl.String).str.strip_chars().str.to_lowercase()
     meanings = pl.Series([MEANINGS.get(word) for word in spelt.to_list()], dtype=pl.Boolean)
     values = texts.replace_strict(distinct, meanings, default=None).cast(pl.Boolean)
-    wrong = distinct.filter(~spelt.is_in([*MEANINGS, "", *(["unscored"] if may_be_unscored else BLANKS)]))
+    wrong = distinct.filter(
+        ~spelt.is_in([*MEANINGS, "", *(["unscored"] if may_be_unscored else map(str.lower, BLANKS))])
+    )
     if wrong.is_empty():
         return Parsed(values)
     message = "{value} is not a yes or a no. Write true or false, yes or no, 1 or 0, or pass or fail"

@@ -10,6 +10,7 @@ from assurance.reading.cells.parsed import FILE, Parsed
 from assurance.reading.cells.times import parse_times, settle_day_first
 from assurance.reading.limits import Limits
 from assurance.reading.shapes import skeleton_shapes
+from assurance.reading.spelling import tidy
 from assurance.reading.tables.raw import RawTable
 from assurance.reading.vocabulary import Column, Kind
 
@@ -44,7 +45,7 @@ class CellReader:
             case Kind.TEXT:
                 return Parsed(texts)
             case Kind.CATEGORY:
-                return Parsed(respelt(texts, lambda text: text.strip() or None))
+                return Parsed(respelt(texts, lambda text: tidy(text) or None))
             case Kind.COUNT:
                 return parse_counts(cells)
             case Kind.AMOUNT | Kind.NUMBER:

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from assurance.reading.spelling import tidy_cells
+
 FILE = "_file"
 TEXT = pl.col("text")
-# How R, pandas and databases write a blank. `NaN` is not among them: it is the result of a sum gone wrong.
-BLANKS = ("", "na", "n/a", "null", "none", "<na>", "nat", "\\n")
+# How R, pandas and databases write a blank. `NaN` is a sum gone wrong, and a typed `n/a` could mean 0 or unknown.
+BLANKS = ("", "NA", "NULL", "null", "None", "<NA>", "NaT", "\\N")
 
 
 @dataclass(frozen=True)
@@ -19,8 +21,8 @@ class Parsed:
 
 def leftovers(cells: pl.DataFrame, is_left: pl.Series) -> pl.DataFrame:
     """Those cells, trimmed and with their index `at`, less the ones that stand for a blank."""
-    left = cells.with_row_index("at").filter(is_left).with_columns(TEXT.str.strip_chars())
-    return left.filter(~TEXT.str.to_lowercase().is_in(BLANKS))
+    left = cells.with_row_index("at").filter(is_left).with_columns(tidy_cells(cells["text"].filter(is_left)))
+    return left.filter(~TEXT.is_in(BLANKS))
 
 
 def completed(values: pl.Series, left: pl.DataFrame) -> Parsed:

@@ -11,6 +11,7 @@ from assurance.reading.cells.parsed import FILE
 from assurance.reading.limits import Limits
 from assurance.reading.parallel import map_ahead
 from assurance.reading.shapes import skeleton
+from assurance.reading.spelling import tidy_cells
 from assurance.reading.tables.delimited import read_together
 from assurance.reading.tables.raw import ROW, RawTable
 from assurance.reading.vocabulary import Column, Kind
@@ -95,11 +96,6 @@ def _is_filled() -> pl.Expr:
     return pl.any_horizontal(False, pl.exclude(ROW).str.strip_chars(" \t\u00a0\x1a") != "").fill_null(False)
 
 
-def _trimmed(text: pl.Expr) -> pl.Expr:
-    trimmed = text.str.strip_chars()
-    return pl.when(trimmed != "").then(trimmed)
-
-
 def _named(batch: _Batch, columns: Sequence[Column]) -> pl.DataFrame:
     cells = pl.concat(batch.frames, how="diagonal", rechunk=len(batch.frames) > 1)
     files = pl.concat([pl.Series([file], dtype=pl.UInt32).new_from_index(0, rows) for file, rows in batch.runs])
@@ -112,8 +108,10 @@ def _named(batch: _Batch, columns: Sequence[Column]) -> pl.DataFrame:
             elif column.kind in (Kind.CATEGORY, Kind.FLAG, Kind.LABEL):
                 named[column.name] = pl.col(at).cast(pl.Categorical)
             else:
-                named[column.name] = _trimmed(pl.col(at)) if column.kind in (Kind.TEXT, Kind.ANY) else pl.col(at)
+                named[column.name] = pl.col(at)
     rows = cells.select(ROW, **named).hstack([files.rechunk().alias(FILE)])
+    texts = [column.name for column in columns if column.kind in (Kind.TEXT, Kind.ANY) and column.name in named]
+    rows = rows.with_columns(tidy_cells(rows[name]) for name in texts)
     if any(
         column.kind is Kind.TEXT and column.name in named and not rows[column.name].has_nulls() for column in columns
     ):

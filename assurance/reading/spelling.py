@@ -1,0 +1,22 @@
+"""One spelling for text that looks the same, so that it joins, groups and digests the same."""
+
+import unicodedata
+
+import polars as pl
+
+# No-break spaces, the invisible marks that copying leaves, and NUL, which PostgreSQL cannot store.
+_REPLACEMENTS = {"\u00a0": " ", "\u202f": " ", "\0": "\ufffd"} | dict.fromkeys(
+    "\u00ad\u200b\u200e\u200f\u2060\ufeff", ""
+)
+_TRANSLATION = str.maketrans(_REPLACEMENTS)
+
+
+def tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", text.translate(_TRANSLATION)).strip()
+
+
+def tidy_cells(texts: pl.Series) -> pl.Series:
+    """As `tidy`, and null where nothing is left."""
+    if texts.str.contains("[^!-~]").any():
+        texts = texts.str.replace_many(_REPLACEMENTS).str.normalize("NFC").str.strip_chars()
+    return texts.replace("", None) if (texts == "").any() else texts
