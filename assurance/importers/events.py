@@ -36,7 +36,7 @@ def events_frame(spans: list[Span], limits: Limits) -> pl.DataFrame:
         "cache_write_tokens": pl.Series([usage.cache_write for usage in usages], dtype=pl.Int64),
         "cache_write_1h_tokens": pl.Series([usage.cache_write_1h for usage in usages], dtype=pl.Int64),
         "output_tokens": pl.Series([usage.output for usage in usages], dtype=pl.Int64),
-        "direct_cost_usd": pl.Series([(usage.cost and f"{usage.cost:f}") or None for usage in usages], dtype=pl.String),
+        "direct_cost_usd": pl.Series([str(usage.cost) if usage.cost else None for usage in usages], dtype=pl.String),
         "failed": pl.Series([span.failed for span in spans], dtype=pl.Boolean),
         "argument_shape": _shapes(spans, limits),
     }

@@ -49,6 +49,10 @@ def _merge_repeats(spans: Iterable[Span]) -> dict[tuple[str | None, str], Span]:
 def _parents_first(by_id: dict[tuple[str | None, str], Span]) -> list[Span]:
     ordered = []
     for start in by_id.values():
+        if not start.parent and not start.placed and (start.trace, "") not in by_id:
+            start.placed = True
+            ordered.append(start)
+            continue
         chain = []
         span: Span | None = start
         while span is not None and not span.placed:
@@ -78,6 +82,8 @@ def _count_deepest(tree: Tree) -> None:
     claimed: dict[int, tuple[int, Decimal | int]] = {}
     for span in reversed(tree.spans):
         source, usage, above = span.place[0], span.usage, span.above
+        if above is None and not source.rolls_up:
+            continue
         tokens, cost = span.tokens_beneath, span.cost_beneath
         # What the roll-ups beneath this span claim beyond what is counted there.
         excess_tokens, excess_cost = claimed.pop(id(span), (0, 0)) if claimed else (0, 0)

@@ -84,13 +84,14 @@ def _table(source: Source, outcomes: list[dict[str, Any]]) -> RawTable:
 def _span(source: Source, event: Event) -> Span:
     kind = KINDS.get(event.event_type.lower(), "other")
     counts: Counts = {}
-    add_count(counts, "input", event.input_tokens)
-    add_count(counts, "output", event.output_tokens)
+    if kind == "model" or event.input_tokens or event.output_tokens:
+        add_count(counts, "input", event.input_tokens)
+        add_count(counts, "output", event.output_tokens)
     if kind == "model" and event.arguments and isinstance(arguments := ARGUMENTS.decode(event.arguments), Arguments):
         stated = arguments.usage or arguments
         add_count(counts, "read", stated.cache_read_input_tokens)
-        add_count(counts, "write", stated.cache_creation_input_tokens)
-        counts_in(stated.cache_creation, counts)
+        if stated.cache_creation_input_tokens or stated.cache_creation:
+            add_count(counts_in(stated.cache_creation, counts), "write", stated.cache_creation_input_tokens)
     task = str(event.task_id)
     return Span(
         source.place,
@@ -109,12 +110,12 @@ def _span(source: Source, event: Event) -> Span:
 
 
 def _connect(source: Source, spans: list[Span], edges: list[tuple[str, str]]) -> None:
-    by_id: dict[str, Span] = {}
-    in_task: dict[tuple[str | None, str], Span] = {}
-    for span in spans:
-        by_id[span.id] = span
-        if in_task.setdefault((span.trace, span.id), span) != span:
-            raise Unreadable(f"Two different events of one task have the id {quoted(span.id)}.")
+    by_id = {span.id: span for span in spans}
+    if len(by_id) < len(spans):
+        in_task: dict[tuple[str | None, str], Span] = {}
+        for span in spans:
+            if in_task.setdefault((span.trace, span.id), span) != span:
+                raise Unreadable(f"Two different events of one task have the id {quoted(span.id)}.")
     after = defaultdict(list)
     for start, end in edges:
         if start not in by_id or end not in by_id:

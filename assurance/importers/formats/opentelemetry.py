@@ -4,7 +4,7 @@ import binascii
 from collections.abc import Iterator
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Raw, Struct
 from msgspec.json import decode
@@ -41,7 +41,6 @@ ATTRIBUTES = {
 READ = {name for names in ATTRIBUTES.values() for name in names}
 # Phoenix nests attributes by the dots in their names.
 NAMESPACES = {name.partition(".")[0] for name in READ}
-COSTS = set(ATTRIBUTES["cost"])
 SESSIONS = ("session.id", "gen_ai.conversation.id", "langfuse.session.id")
 KINDS: dict[Any, Kind] = {
     **dict.fromkeys(("chat", "generate_content", "text_completion", "embeddings"), "model"),
@@ -120,13 +119,18 @@ def read(source: Source) -> Iterator[Span]:
         yield from otlp_protobuf.read(source)
         return
     for record in source.records(Record):
-        if record.resourceSpans or not (record.resourceLogs or record.resourceMetrics):
+        if record.span_id:
+            yield _span(source, record, _resource(source, record, {}))
+        elif record.resourceSpans or not (record.resourceLogs or record.resourceMetrics):
             yield from _spans_in(source, record, {}, is_outermost=True)
 
 
+def _resource(source: Source, record: Record, inherited: dict[str, Any]) -> dict[str, Any]:
+    return _attributes(record.resource, everything=True) if source.wants_fields and record.resource else inherited
+
+
 def _spans_in(source: Source, record: Record, resource: dict[str, Any], is_outermost: bool = False) -> list[Span]:
-    if source.wants_fields and record.resource:
-        resource = _attributes(record.resource, everything=True)
+    resource = _resource(source, record, resource)
     if record.spanId or record.span_id or record.context:
         return [_span(source, record, resource)]
     contents = [inner if isinstance(inner, list) else [inner] for inner in CONTENTS(record) if inner is not None]
@@ -175,24 +179,26 @@ def _hex(identifier: str) -> str:
 
 @lru_cache(maxsize=16384)
 def is_read(key: str) -> bool:
-    return key in READ or _bucket(key) is not None
+    return key in READ or key in NAMESPACES or _bucket(key) is not None
 
 
-@lru_cache(maxsize=4096)
 def _bucket(key: str) -> str | None:
     return next((meaning_of(key.removeprefix(prefix)) for prefix in USAGE_PREFIXES if key.startswith(prefix)), None)
 
 
 def _attributes(holder: Resource, everything: bool) -> dict[str, Any]:
     stated = holder.attributes
+    if not stated:
+        return {}
     if isinstance(stated, list):
         return {
             item.key: _plain(decode(item.value)) for item in stated if (everything or is_read(item.key)) and item.value
         }
-    found: dict[str, Any] = {}
-    for key, raw in (stated or {}).items():
-        if everything or is_read(key) or key in NAMESPACES:
-            _add(found, key, decode(raw))
+    found = {key: decode(stated[key]) for key in (stated if everything else filter(is_read, stated))}
+    if everything or not NAMESPACES.isdisjoint(found):
+        nested, found = found, {}
+        for key, value in nested.items():
+            _add(found, key, value)
     return found
 
 
@@ -217,37 +223,56 @@ def _plain(value: Any) -> Any:
     return None if value == {} else value
 
 
+class Layout(NamedTuple):
+    """Which of a span's attributes say each thing. An export has few layouts, so each is worked out once."""
+
+    counts: list[tuple[str, str]]
+    kind: list[str]
+    model: list[str]
+    tool: list[str]
+    agent: list[str]
+    arguments: list[str]
+    cost: list[str]
+    error: list[str]
+
+
+@lru_cache(maxsize=1024)
+def _layout(keys: tuple[str, ...]) -> Layout:
+    present = {subject: [name for name in names if name in keys] for subject, names in ATTRIBUTES.items()}
+    return Layout([(key, meaning) for key in keys if (meaning := _bucket(key))], **present)
+
+
 def described(source: Source, span: Span, attributes: dict[str, Any], resource: dict[str, Any]) -> Span:
     """Fills in what a span's attributes say. A span in both vocabularies says each thing twice, and it is read once."""
-    if attributes:
+    layout = _layout(tuple(attributes))
+    if "openinference.span.kind" in attributes:
+        source.format = "openinference"
+    for key in layout.kind:
+        if kind := KINDS.get(str(attributes[key]).lower()):
+            span.kind = kind
+            break
+    if layout.model:
+        span.model = _text(attributes, layout.model)
+    if layout.counts or layout.cost:
         counts: Counts = {}
-        for key, value in attributes.items():
-            if meaning := _bucket(key):
-                add_count(counts, meaning, value)
-        if "openinference.span.kind" in attributes:
-            source.format = "openinference"
-        for key in ATTRIBUTES["kind"]:
-            if key in attributes and (kind := KINDS.get(str(attributes[key]).lower())):
-                span.kind = kind
-                break
-        span.model = _text(attributes, "model")
-        cost = None if COSTS.isdisjoint(attributes) else stated_cost(*map(attributes.get, ATTRIBUTES["cost"]))
-        if counts or cost:
-            span.usage = usage_of(counts, cost)
-        span.failed |= "error.type" in attributes
-        if span.kind == "tool":
-            span.name = _text(attributes, "tool") or (span.name or "").removeprefix("execute_tool ")
-            span.arguments = as_json(next(filter(None, map(attributes.get, ATTRIBUTES["arguments"])), None))
-        elif span.kind == "agent":
-            span.name = _text(attributes, "agent") or (span.name or "").removeprefix("invoke_agent ")
+        for key, meaning in layout.counts:
+            add_count(counts, meaning, attributes[key])
+        span.usage = usage_of(counts, stated_cost(*map(attributes.get, layout.cost)) if layout.cost else None)
+    if layout.error:
+        span.failed = True
+    if span.kind == "tool":
+        span.name = _text(attributes, layout.tool) or (span.name or "").removeprefix("execute_tool ")
+        span.arguments = as_json(attributes[layout.arguments[0]]) if layout.arguments else None
+    elif span.kind == "agent":
+        span.name = _text(attributes, layout.agent) or (span.name or "").removeprefix("invoke_agent ")
     if source.wants_fields:
         session = next(filter(None, (attributes.get(key) or resource.get(key) for key in SESSIONS)), None)
         span.fields = source.fields(attributes, as_object(attributes.get("metadata")), resource, session=session)
     return span
 
 
-def _text(attributes: dict[str, Any], subject: str) -> str | None:
-    for key in ATTRIBUTES[subject]:
-        if (value := attributes.get(key)) and type(value) is str:
+def _text(attributes: dict[str, Any], keys: list[str]) -> str | None:
+    for key in keys:
+        if (value := attributes[key]) and type(value) is str:
             return value
     return None
