@@ -197,7 +197,7 @@ class Policy(Document):
     max_calls_per_task: Count | None = None
     min_expected_net_value_per_attempt_usd: SignedAmount = Decimal(0)
     min_incremental_net_value_vs_baseline_usd: SignedAmount = Decimal(0)
-    validity_days: Annotated[int, Field(ge=0, le=36_500), BeforeValidator(_not_a_flag)] = 90
+    validity_days: Annotated[int, Field(ge=0, le=1_000_000), BeforeValidator(_not_a_flag)] = 90
     min_tasks: Count = 30
     min_confidence: Share | None = None
     min_delegation_closure: Share = Decimal(1)

@@ -12,6 +12,10 @@ _TRANSLATION = str.maketrans(_REPLACEMENTS)
 
 
 def tidy(text: str) -> str:
+    if text.isascii() and "\0" not in text:
+        return text.strip()
+    # An escape in JSON or YAML can spell half a surrogate pair, which no encoding can write.
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return unicodedata.normalize("NFC", text.translate(_TRANSLATION)).strip()
 
 

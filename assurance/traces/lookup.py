@@ -12,7 +12,9 @@ def by_value(column: pl.Series, answer: Callable[[pl.Series], pl.Series]) -> pl.
     if distinct.is_empty():
         return answers.clear(column.len())
     codes = distinct.to_physical()
-    positions = codes.clear(codes.sort()[-1] + 1).scatter(
-        codes, pl.int_range(codes.len(), dtype=codes.dtype, eager=True)
+    positions = (
+        codes.cast(pl.UInt32)
+        .clear(codes.sort()[-1] + 1)
+        .scatter(codes, pl.int_range(codes.len(), dtype=pl.UInt32, eager=True))
     )
     return answers.gather(positions.gather(column.to_physical()))

@@ -58,7 +58,7 @@ class SubAgents:
     def attach(self) -> None:
         links = {agent: [call] for agent, call in self.named_by_meta.items()} | self.named_by_results
         self._link_by_prompt(links)
-        started = set()
+        started: set[str] = set()
         for agent, events in self.events.items():
             calls = sorted((self.calls[call] for call in links.get(agent, ()) if call in self.calls), key=_time)
             started.update(call.id for call in calls)

@@ -71,7 +71,8 @@ def _table_rows(source: Source) -> Iterator[Row]:
     for number, *values in rows.select(ROW, *names).iter_rows():
         source.place = (source, None, number)
         cells = dict(zip(names, values, strict=True))
-        yield Row(**cells | {"metadata": Raw(cells["metadata"] or "null")})
+        cells["metadata"] = Raw(cells["metadata"] or "null")
+        yield Row(**cells)
 
 
 def _span(source: Source, row: Row) -> Span:

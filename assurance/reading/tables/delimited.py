@@ -78,7 +78,7 @@ def _find_header(opening: str, is_known: IsKnown) -> tuple[str, int, tuple[str, 
     if declared := re.match(r"sep=([,;\t|^~:])[\r\n]", opening):  # Excel's own hint.
         index, _ = header_index(rows := [[], *islice(_records(opening, declared[1]), 1, HEAD_ROWS)], is_known)
         return declared[1], index, tuple(cell.strip() for cell in rows[index])
-    candidates = []
+    candidates: list[tuple[tuple[int, int], str, int, list[str]]] = []
     for separator in SEPARATORS:
         if candidates and separator not in opening:
             continue

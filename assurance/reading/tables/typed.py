@@ -21,9 +21,10 @@ BATCH_ROWS = 250_000
 
 @contextmanager
 def _refusing(file: EvidenceFile, kind: str, *errors: type[BaseException]) -> Iterator[None]:
+    errors += (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException)
     try:
         yield
-    except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException, *errors) as error:
+    except errors as error:
         message = f"This {kind} cannot be read: it is damaged, cut off or has a password. Save it again."
         raise Refusal(Problem(message, file.name, code="unreadable_file")) from error
 

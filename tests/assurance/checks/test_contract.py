@@ -10,9 +10,8 @@ from functools import cache
 import pytest
 
 import assurance
-from assurance.assumptions import Policy
 from assurance.checks import Judgement, contract, fingerprint, plugins, required
-from tests.assurance.evidence import AS_OF, Evidence, codes, only, unpassed
+from tests.assurance.evidence import Evidence, codes, only, unpassed
 from tests.shared import ROOT
 
 GATES = pytest.mark.parametrize("gate", required.REQUIRED, ids=lambda gate: gate.id)
@@ -179,12 +178,9 @@ def test_a_policy_adds_its_own_gates(gate, cell, status, verdict):
     assert case.contract_digest == assurance.contract_digest(case.assumptions.policy) != healthy().contract_digest
 
 
-@pytest.mark.parametrize("gate", [{"id": "gate.net-value", "max": 99}, {"id": "gate.no-limit"}])
-def test_an_extra_gate_that_shadows_another_or_has_no_limit_earns_no_scale(gate):
+def test_an_extra_gate_that_shadows_another_earns_no_scale():
     evidence = Evidence()
-    policy = Policy.model_validate(
-        evidence.policy | {"extra_gates": [{"column": "human_minutes", "aggregate": "max", **gate}]}
-    )
-    bundle = evidence.bundle()
-    bundle = replace(bundle, assumptions=bundle.assumptions.model_copy(update={"policy": policy}))
-    assert codes(assurance.evaluate(bundle, AS_OF).gaps) == ["broken_check"]
+    evidence.policy["extra_gates"] = [
+        {"id": "gate.net-value", "column": "human_minutes", "aggregate": "max", "max": 99}
+    ]
+    assert codes(evidence.case().gaps) == ["broken_check"]

@@ -57,7 +57,6 @@ def test_an_unknown_key_is_refused_with_the_nearest(refuse, name, content, key, 
         ("policy.json", '{"extra_gates": [{"id": "a", "column": "b", "aggregate": "sum"}]}', "`min` or a `max`"),
         ("manifest.json", '{"window": {"start": "2026-07-02", "end": "2026-07-01"}}', "before it starts"),
         ("manifest.json", '{"window": {"start": 0, "end": "2026-07-01"}}', "window.start"),
-        ("manifest.json", '{"workload": "\\ud800"}', "workload"),
         ("rates.json", '{"GPT": {}, "other": {"aliases": ["gpt"]}}', "`gpt`"),
         ("policy.json", "{\n  min_tasks: 1}", "row 2"),
         ("policy.json", "[]", "object of keys"),
@@ -72,6 +71,11 @@ def test_a_faulty_document_is_refused_by_name(refuse, name, text, words):
 
     assert message.startswith(name)
     assert words in message
+
+
+@pytest.mark.parametrize("name", ["manifest.json", "manifest.yaml"])
+def test_escaped_surrogates_become_text_that_can_be_stored(read, name):
+    assert read({name: '{"workload": "\\ud83d\\ude00 \\ud800"}'}).manifest.workload == "\U0001f600 \ufffd"
 
 
 def test_the_hourly_cost_may_be_in_the_policy_but_must_agree(read, refuse):
