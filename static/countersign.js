@@ -69,6 +69,14 @@ on("click", "[data-copy]", async (button) => {
   button.textContent = "Copied";
 });
 
+on("click", "[data-add-row]", (button) => {
+  const rows = button.closest("[data-rows]");
+  const template = rows.querySelector("template");
+  const total = rows.querySelector("[name$=TOTAL_FORMS]");
+  template.insertAdjacentHTML("beforebegin", template.innerHTML.replaceAll("__prefix__", total.value++));
+  template.previousElementSibling.querySelector("input").focus();
+});
+
 on("dragenter", ".dropzone", (zone) => zone.classList.add("over"));
 for (const type of ["dragleave", "drop"]) on(type, ".dropzone", (zone) => zone.classList.remove("over"));
 on("change", ".dropzone", (zone, { target: { files } }) => {

@@ -1,7 +1,9 @@
 """The checks with which every service begins."""
 
+from collections.abc import Callable
+
 from portal.accounts.models import Role, Team, User
-from portal.refusals import Forbidden
+from portal.refusals import Forbidden, Refused
 
 
 def require_role(user: User, team: Team | int | None, *roles: Role) -> set[Role]:
@@ -17,3 +19,12 @@ def require_role(user: User, team: Team | int | None, *roles: Role) -> set[Role]
 def require_administrator(user: User) -> None:
     if not (user.is_active and user.is_administrator):
         raise Forbidden("administrator_required", "Only an administrator can do this.")
+
+
+def is_allowed(check: Callable[..., object], *arguments: object) -> bool:
+    """For a page that offers an action only to those whom its service would not refuse."""
+    try:
+        check(*arguments)
+    except Refused:
+        return False
+    return True

@@ -8,6 +8,7 @@ from django.utils.html import format_html
 
 from portal.accounts.models import Role, Team
 from portal.accounts.sign_in.forms import PASSWORD_HELP
+from portal.ui.forms import DateField
 
 USUAL_TOKEN_LIFE = timedelta(days=90)
 PURPOSES = {
@@ -24,10 +25,6 @@ ROLE_CHOICES = [
     for role in Role
 ]
 ADMINISTRATOR_HELP = "Manages people, teams and roles. It gives no sight of any workload."
-
-
-class DayField(forms.DateField):
-    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
 
 
 class TeamField(forms.ChoiceField):
@@ -76,8 +73,8 @@ class PersonForm(forms.Form):
 class GrantForm(forms.Form):
     role = forms.ChoiceField(choices=ROLE_CHOICES, widget=forms.RadioSelect)
     team = TeamField()
-    starts_on = DayField(label="First day", required=False, help_text="Leave it empty to start now.")
-    ends_on = DayField(label="Last day", required=False, help_text="To cover leave. The role then ends by itself.")
+    starts_on = DateField(label="First day", required=False, help_text="Leave it empty to start now.")
+    ends_on = DateField(label="Last day", required=False, help_text="To cover leave. The role then ends by itself.")
 
 
 class TeamNameForm(forms.Form):
@@ -95,6 +92,6 @@ class TeamForm(TeamNameForm):
 
 class TokenForm(forms.Form):
     name = forms.CharField(max_length=100, help_text="What will use it, such as “deploy pipeline”.")
-    expires_on = DayField(
+    expires_on = DateField(
         label="Last day", initial=lambda: timezone.localdate() + USUAL_TOKEN_LIFE, help_text="At most a year from now."
     )

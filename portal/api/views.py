@@ -4,11 +4,14 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
 from rest_framework import status
 from rest_framework.generics import GenericAPIView, ListAPIView
+from rest_framework.request import Request
 from rest_framework.response import Response
 
 from portal.accounts.models import User
+from portal.api.fields import ReasonSerializer, validated
 
 
 class Endpoint(GenericAPIView):
@@ -27,3 +30,15 @@ class ListEndpoint(Endpoint, ListAPIView):
 
     def get_queryset(self) -> QuerySet[Any]:
         return super().get_queryset() if getattr(self, "swagger_fake_view", False) else self.rows(**self.kwargs)
+
+
+@extend_schema(request=ReasonSerializer, responses={204: None})
+class WithReason(Endpoint):
+    """Calls `service` on what `find` gives for the URL's arguments."""
+
+    find: Callable[..., Any]
+    service: Callable[..., None]
+
+    def post(self, request: Request, **where: str | int) -> Response:
+        self.service(self.find(self.user, **where), self.user, **validated(ReasonSerializer, request))
+        return Response(status=status.HTTP_204_NO_CONTENT)

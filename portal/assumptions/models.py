@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from assurance import assumptions as documents
 from portal.accounts.models import Grant, Role, Team, User
 from portal.files.models import Blob
-from portal.workloads.models import Upload, Version, Workload
+from portal.workloads.models import VERDICT_CHOICES, Upload, Version, Workload
 
 
 class Kind(models.TextChoices):
@@ -178,3 +178,22 @@ class Pin(models.Model):
         return self.kind == Kind.POLICY and (
             self.in_force_since is None or self.in_force_since > self.version.results_known_at
         )
+
+
+class Impact(models.Model):
+    """What a workload's latest evidence would come to, were a proposal approved."""
+
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="impacts")
+    version = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    made_at = models.DateTimeField()
+    verdict = models.CharField(max_length=12, choices=VERDICT_CHOICES)
+    reason = models.TextField()
+    metrics = models.JSONField()
+    makes_version = models.BooleanField()  # And so voids the signatures on one that is in review.
+    suspends = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["revision", "version"], name="one_impact_per_version")]
+
+    def __str__(self) -> str:
+        return f"{self.verdict} under {self.revision}"

@@ -1,25 +1,50 @@
 """Proposing, approving, rejecting, withdrawing and adopting assumptions."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 from pydantic import BaseModel
 
-from portal.accounts.access import require_role
-from portal.accounts.models import SIGNING_ROLES, UPLOADING_ROLES, Role, User
+from portal.accounts.models import User
+from portal.assumptions.access import (
+    require_adopter,
+    require_approver,
+    require_proposer,
+    require_rejecter,
+    require_withdrawable,
+)
 from portal.assumptions.models import Assumption, Kind, Revision, Use
-from portal.assumptions.resolution import in_force
 from portal.files.models import Blob
+from portal.files.store import store_all
 from portal.jobs.queue import enqueue
-from portal.refusals import Forbidden, Invalid, Refused, require_reason
+from portal.refusals import Invalid, Refused, require_reason
 from portal.reviews.standing import recall
 from portal.trail import chain
 from portal.workloads.models import Upload, Workload
 
-PROPOSING_ROLES = (Role.ENGINEER, *SIGNING_ROLES)
+MAX_SOURCE = 2000
+MAX_ATTACHMENTS = 10
+MAX_ATTACHMENT_BYTES = 50 * 2**20
+
+
+def propose_with_files(
+    subject: Assumption | Workload, user: User, document: BaseModel, source: str, files: Sequence[UploadedFile]
+) -> Revision:
+    """The files are stored before the trail's lock is taken."""
+    require_proposer(user, subject.team_id)
+    if len(files) > MAX_ATTACHMENTS:
+        raise Invalid("too_many_files", f"Attach at most {MAX_ATTACHMENTS} files.", "attachments")
+    names = [str(file) for file in files]
+    for name, file in zip(names, files, strict=True):
+        if (file.size or 0) > MAX_ATTACHMENT_BYTES:
+            raise Invalid("too_large", f"{name} is over {MAX_ATTACHMENT_BYTES >> 20} MiB.", "attachments")
+        if names.count(name) > 1:
+            raise Invalid("same_name", f"Two files are called {name}. Rename one.", "attachments")
+    return propose(subject, user, document, source, dict(zip(names, store_all(files), strict=True)))
 
 
 @transaction.atomic
@@ -31,7 +56,7 @@ def propose(
     attachments: Mapping[str, Blob] | None = None,
 ) -> Revision:
     """Propose the next version of an assumption, or of a workload's own. An unsaved assumption is created."""
-    require_role(user, subject.team_id, *PROPOSING_ROLES)
+    require_proposer(user, subject.team_id)
     if not source.strip():
         raise Invalid("source_required", "Say where these figures come from.", field="source")
     chain.lock()
@@ -66,8 +91,7 @@ def approve(revision: Revision, user: User) -> None:
 @transaction.atomic
 def reject(revision: Revision, user: User, reason: str) -> None:
     """Its approver turns a proposal down, or its proposer takes it back."""
-    if user.pk != revision.proposed_by_id:
-        require_approver(revision, user)
+    require_rejecter(revision, user)
     reason = require_reason(reason)
     chain.lock()
     _require_proposed(revision)
@@ -78,12 +102,10 @@ def reject(revision: Revision, user: User, reason: str) -> None:
 @transaction.atomic
 def withdraw(revision: Revision, user: User, reason: str) -> None:
     """Withdraw an approved attestation, and recall every approval that rested on it."""
-    require_role(user, revision.assumption.team_id, Role.RISK)
-    reason = require_reason(reason)
     chain.lock()
     revision.refresh_from_db()
-    if revision.kind != Kind.ATTESTATIONS or revision.state != Revision.State.APPROVED:
-        raise Refused("not_withdrawable", "Only an approved attestation can be withdrawn.")
+    require_withdrawable(revision, user)
+    reason = require_reason(reason)
     _close(revision, Revision.State.WITHDRAWN, user, reason)
     Assumption.objects.filter(approved=revision).update(approved=None)
     _record("assumption.withdrawn", revision, user, reason=reason)
@@ -101,23 +123,12 @@ def adopt(workload: Workload, assumption: Assumption, user: User) -> None:
     chain.lock()
     assumption.refresh_from_db()
     kind = Kind(assumption.kind)
-    replaces = kind in in_force(workload)
-    require_role(user, workload.team_id, kind.approver, *(() if replaces else UPLOADING_ROLES))
+    require_adopter(workload, kind, user)
     if assumption.approved is None or assumption.workload_id not in (None, workload.pk):
         raise Refused("not_adoptable", f"{workload} can follow only an approved assumption that is shared or its own.")
     _follow(workload, assumption)
     chain.append("assumption.adopted", user, workload, assumption=assumption.pk, name=assumption.name, kind=kind)
     _reevaluate(workload)
-
-
-def require_approver(revision: Revision, user: User) -> None:
-    assumption, proposer = revision.assumption, revision.proposed_by
-    if user.pk == proposer.pk:
-        raise Forbidden("own_proposal", f"You proposed {revision}, so someone else must approve it.")
-    # In a small company the approving role has one holder, so the other signer approves what that one proposes.
-    combined = user.may_combine_roles or proposer.may_combine_roles
-    stands_in = combined and assumption.approver in proposer.roles_in(assumption.team_id)
-    require_role(user, assumption.team_id, *(SIGNING_ROLES if stands_in else [assumption.approver]))
 
 
 def private_assumption(workload: Workload, kind: Kind) -> Assumption:

@@ -14,6 +14,7 @@ from assurance.presentation.choices import USUAL_MAX_HARM, USUAL_MIN_SAVING
 from assurance.presentation.firmness import reach, setting
 from portal.cases.analysis import run_id, run_name
 from portal.cases.tasks import Order, Outcome
+from portal.ui.forms import DateField
 from portal.workloads.models import Version, Workload
 
 METHODS = [("cohens-kappa", "Cohen’s kappa"), ("raw-agreement", "Raw agreement")]
@@ -108,9 +109,7 @@ class AttestForm(forms.Form):
     )
     instrument = forms.CharField(max_length=200, help_text="What made the labels, as the manifest names it.")
     reference = forms.CharField(max_length=500, help_text="Who or what made the reference labels.")
-    measured_at = forms.DateField(
-        label="Measured on", initial=timezone.localdate, widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d")
-    )
+    measured_at = DateField(label="Measured on", initial=timezone.localdate)
     method = forms.ChoiceField(choices=METHODS, help_text="Kappa discounts the agreement that chance alone would give.")
     label_column = forms.CharField(max_length=200, required=False, help_text="If its header is not “label”.")
     reference_column = forms.CharField(max_length=200, required=False, help_text="If its header is not “reference”.")

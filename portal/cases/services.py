@@ -14,9 +14,10 @@ from assurance.assumptions import Assumptions, Attestation, Attestations, Baseli
 from assurance.attestation import attestation_of, shortfalls
 from portal.accounts.access import require_role
 from portal.accounts.models import User
+from portal.assumptions.access import PROPOSING_ROLES
 from portal.assumptions.models import Revision
 from portal.assumptions.resolution import resolve
-from portal.assumptions.services import PROPOSING_ROLES, propose
+from portal.assumptions.services import propose
 from portal.cases.analysis import run_name
 from portal.files.store import store
 from portal.refusals import Invalid

@@ -1,28 +1,14 @@
 """Which PDF a version has: its sealed one, a draft, or none just yet."""
 
-from dataclasses import dataclass
 from io import BytesIO
-from typing import IO
-
-from django.http import FileResponse
 
 from portal.documents.contents import render_draft
 from portal.documents.models import Seal
+from portal.files.downloads import Download
 from portal.jobs.models import Job
 from portal.refusals import Refused
 from portal.reviews.models import Approval
 from portal.workloads.models import Version
-
-
-@dataclass(frozen=True)
-class Download:
-    name: str
-    content: IO[bytes]
-
-    def response(self, as_attachment: bool = True) -> FileResponse:
-        response = FileResponse(self.content, as_attachment=as_attachment, filename=self.name)
-        response["Cache-Control"] = "private, no-store"
-        return response
 
 
 class NotSealed(Refused):

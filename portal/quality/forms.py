@@ -4,6 +4,8 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
+from portal.ui.forms import DateField
+
 SHOWN = {"diverging": "Claims contradicted", "breaching": "Outside the mandate", "unscored": "Partly unscored"}
 ORDERS = {"oldest": "Oldest first", "newest": "Newest first", "worst": "Lowest EDQS first"}
 
@@ -15,11 +17,7 @@ class TransactionFilter(forms.Form):
 
 class AgentTokenForm(forms.Form):
     agent_id = forms.ChoiceField(label="Agent")
-    expires_on = forms.DateField(
-        label="Valid until",
-        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
-        initial=lambda: timezone.localdate() + timedelta(days=90),
-    )
+    expires_on = DateField(label="Valid until", initial=lambda: timezone.localdate() + timedelta(days=90))
 
     def __init__(self, data: Any, agent_ids: tuple[str, ...]) -> None:
         super().__init__(data)

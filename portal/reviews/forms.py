@@ -9,6 +9,7 @@ from portal.pages import ReasonForm
 from portal.reviews.limits import LONGEST_EXCEPTION, Ceiling
 from portal.reviews.terms import MAX_CONDITIONS, MAX_TERM
 from portal.reviews.threads import MAX_COMMENT
+from portal.ui.forms import DateField
 
 DECISIONS = {
     "SCALE": "SCALE: the agent may run unattended within this scope",
@@ -20,10 +21,6 @@ DECISIONS = {
 def text_field(help_text: str, required: bool = False, **options: Any) -> forms.CharField:
     widget = forms.Textarea({"rows": 2})
     return forms.CharField(max_length=MAX_TERM, required=required, widget=widget, help_text=help_text, **options)
-
-
-def date_field(**options: Any) -> forms.DateField:
-    return forms.DateField(widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"), **options)
 
 
 class TermsForm(forms.Form):
@@ -40,7 +37,7 @@ class TermsForm(forms.Form):
     oversight = text_field("Needed for ASSIST, and for an exception.", label="Human oversight")
     exception_reason = text_field("Why SCALE is right although these gates did not pass.", label="Reason")
     exception_control = text_field("What makes up for them.", label="Compensating control")
-    exception_ends_on = date_field(
+    exception_ends_on = DateField(
         label="Last day",
         required=False,
         help_text=f"Within {LONGEST_EXCEPTION.days} days. The decision then becomes ASSIST.",
@@ -58,7 +55,7 @@ class TermsForm(forms.Form):
 class ConditionForm(forms.Form):
     text = forms.CharField(label="What must be done", max_length=MAX_TERM)
     owner = forms.ModelChoiceField(User.objects.none(), empty_label="Choose a person")
-    due_on = date_field()
+    due_on = DateField()
 
     def __init__(self, *args: Any, team: Team, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -75,7 +72,7 @@ class SignForm(forms.Form):
 
 
 class DueDateForm(forms.Form):
-    due_on = date_field()
+    due_on = DateField()
 
 
 class ObjectionForm(ReasonForm):

@@ -137,16 +137,20 @@ def _lock_running(workload: Workload) -> Approval:
     return approval
 
 
-def _check_gates(approval: Approval, case: Case, subject: str) -> None:
+def undercutting_gates(approval: Approval, case: Case) -> list[str]:
+    """The titles of the failed gates that route below the signed decision, and that its exception does not name."""
     excepted = approval.version.review.exception_gates
-    failed = [
+    return [
         gate.title
         for gate in case.gates
         if gate.status == GateStatus.FAIL
         and BOLDNESS[gate.fails_to] < BOLDNESS[Verdict(approval.decision)]
         and gate.id not in excepted
     ]
-    if failed:
+
+
+def _check_gates(approval: Approval, case: Case, subject: str) -> None:
+    if failed := undercutting_gates(approval, case):
         _suspend(approval, Cause.FAILED_GATE, f"{subject} fails on: {', '.join(failed)}.")
 
 

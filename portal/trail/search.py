@@ -6,15 +6,15 @@ import django_filters
 from django import forms
 from django.db.models import Max, Min, Q, QuerySet
 
-from portal.accounts.forms import DayField
 from portal.accounts.models import User
 from portal.trail.models import Event
 from portal.trail.wording import action_choices
+from portal.ui.forms import DateField
 from portal.workloads.models import Workload
 
 
 class DayFilter(django_filters.DateFilter):
-    field_class = DayField
+    field_class = DateField
 
 
 class SequenceFilter(django_filters.NumberFilter):

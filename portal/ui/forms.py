@@ -1,8 +1,30 @@
-"""Makes `{{ form }}` render an error summary, then each field with its label, help and errors."""
+"""Form parts that several apps use."""
 
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
 from django.forms.renderers import TemplatesSetting
 
 
 class Renderer(TemplatesSetting):
+    """Makes `{{ form }}` render an error summary, then each field with its label, help and errors."""
+
     form_template_name = "components/form.html"
     field_template_name = "components/field.html"
+
+
+class DateField(forms.DateField):
+    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+
+
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    widget = FilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+        clean_one = super().clean
+        return [file for one in data or [None] if (file := clean_one(one))]

@@ -15,6 +15,7 @@ from portal.accounts.access import require_role
 from portal.accounts.models import UPLOADING_ROLES
 from portal.api.fields import validated
 from portal.api.views import Endpoint, ListEndpoint
+from portal.files.downloads import download
 from portal.workloads import services
 from portal.workloads.lookups import get_upload, get_version, get_workload
 from portal.workloads.models import Original, Upload, Version, Workload
@@ -29,7 +30,7 @@ from portal.workloads.serializers import (
     VersionSerializer,
     WorkloadSerializer,
 )
-from portal.workloads.views import ALL_THAT_WAITS, original_response
+from portal.workloads.views import ALL_THAT_WAITS
 from portal.workloads.waiting import waiting_for
 
 WaitingSerializer = inline_serializer(
@@ -125,7 +126,7 @@ class OneOriginal(Endpoint):
         """Download a file as it was uploaded. The download is recorded in the trail."""
         original = get_object_or_404(get_upload(self.user, slug, upload_id).originals, pk=original_id)
         services.record_download(original, self.user)
-        return original_response(original)
+        return download(original.blob, original.name)
 
 
 class Versions(ListEndpoint):

@@ -12,7 +12,7 @@ from assurance.presentation.verdicts import reason
 from portal.accounts.access import require_role
 from portal.accounts.models import UPLOADING_ROLES, Role, Team
 from portal.assumptions.models import Revision
-from portal.files.store import open_blob
+from portal.files.downloads import download
 from portal.jobs.models import Job
 from portal.pages import Action, SignedInRequest, action_page, paginate, posted, refusals_as_messages, refusals_on
 from portal.refusals import Forbidden
@@ -20,7 +20,7 @@ from portal.reviews.models import Approval
 from portal.workloads import services
 from portal.workloads.forms import ChangeWorkloadForm, NewWorkloadForm
 from portal.workloads.lookups import get_upload, get_workload
-from portal.workloads.models import Original, Upload, Workload
+from portal.workloads.models import Upload, Workload
 from portal.workloads.register import register
 from portal.workloads.waiting import waiting_for
 
@@ -123,13 +123,7 @@ def upload_page(request: SignedInRequest, slug: str, upload_id: int) -> HttpResp
 def download_original(request: SignedInRequest, slug: str, upload_id: int, original_id: int) -> FileResponse:
     original = get_object_or_404(get_upload(request.user, slug, upload_id).originals, pk=original_id)
     services.record_download(original, request.user)
-    return original_response(original)
-
-
-def original_response(original: Original) -> FileResponse:
-    name = original.name.rpartition("/")[2]
-    content = open_blob(original.blob)
-    return FileResponse(content, as_attachment=True, filename=name, content_type="application/octet-stream")
+    return download(original.blob, original.name)
 
 
 def _proposals(workload: Workload) -> list[Revision]:

@@ -8,7 +8,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from assurance.errors import Refusal
 from assurance.presentation.agreement import agreement
 from portal.accounts.access import require_role
-from portal.assumptions.services import PROPOSING_ROLES
+from portal.assumptions.access import PROPOSING_ROLES
 from portal.cases import services
 from portal.cases.forms import AttestForm, BaselineForm
 from portal.pages import SignedInRequest, posted, refusals_on

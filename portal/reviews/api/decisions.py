@@ -1,16 +1,12 @@
 """A review and an approval through the API. There is no endpoint that signs."""
 
-from collections.abc import Callable
-from typing import Any
-
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
-from rest_framework import status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from portal.api.fields import ReasonSerializer, validated
-from portal.api.views import Endpoint, ListEndpoint
+from portal.api.fields import validated
+from portal.api.views import Endpoint, ListEndpoint, WithReason
 from portal.reviews import signing, standing, terms
 from portal.reviews.api.serializers import (
     ApprovalSerializer,
@@ -89,16 +85,6 @@ class Approvals(ListEndpoint):
     def rows(self, slug: str) -> QuerySet[Approval]:
         approvals = Approval.objects.filter(workload=get_workload(self.user, slug)).with_standing()
         return approvals.select_related("version").prefetch_related("suspensions")
-
-
-@extend_schema(request=ReasonSerializer, responses={204: None})
-class WithReason(Endpoint):
-    find: Callable[..., Any]
-    service: Callable[..., None]
-
-    def post(self, request: Request, **where: str | int) -> Response:
-        self.service(self.find(self.user, **where), self.user, **validated(ReasonSerializer, request))
-        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class DeclareChange(WithReason):

@@ -7,9 +7,10 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from portal.accounts.access import is_allowed
 from portal.accounts.models import SIGNING_ROLES, Role, User
 from portal.pages import Action, SignedInRequest, action_page, paginate, posted, refusals_as_messages, refusals_on
-from portal.refusals import Invalid, Refused
+from portal.refusals import Invalid
 from portal.reviews import threads
 from portal.reviews.anchors import describe, with_values_now
 from portal.reviews.forms import CommentForm, ThreadForm
@@ -67,7 +68,7 @@ def thread_page(request: SignedInRequest, slug: str, thread_id: int) -> HttpResp
         "threads": with_values_now([thread], version),
         "thread": thread,
         "form": form,
-        "can_resolve": _can_resolve(thread, request.user),
+        "can_resolve": is_allowed(threads.require_resolver, thread, request.user),
         "blocking_roles": _blocking_roles(request.user, thread.workload),
     }
     return render(request, "reviews/thread.html", context)
@@ -97,11 +98,3 @@ def edit_comment(request: SignedInRequest, slug: str, comment_id: int) -> HttpRe
 
 def _blocking_roles(user: User, workload: Workload) -> list[Role]:
     return sorted(user.roles_in(workload.team_id).intersection(SIGNING_ROLES))
-
-
-def _can_resolve(thread: Thread, user: User) -> bool:
-    try:
-        threads.require_resolver(thread, user)
-    except Refused:
-        return False
-    return True

@@ -1,0 +1,73 @@
+"""`countersign submit`: send a bundle to a portal."""
+
+import json
+import zipfile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from assurance.case import Case
+from assurance.errors import Problem, Refusal
+from assurance.reading.finding import find_files
+from assurance.reading.limits import Limits
+from countersign.client import Json, Portal
+from countersign.terminal import Ci, Format, FormatOption, Paths, exit_status, print_case, working
+
+MOST_LOOSE_FILES = 100  # Each holds a file handle, here and in the portal.
+
+
+def command(
+    paths: Paths,
+    slug: Annotated[str, typer.Option("--workload", help="Its short name. It is created if new.")],
+    team: Annotated[str | None, typer.Option(help="A new workload's team.", show_default="your first")] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for the case, and print it.")] = False,
+    output: FormatOption = Format.TEXT,
+    ci: Ci = False,
+) -> None:
+    """Upload evidence to COUNTERSIGN_URL with COUNTERSIGN_TOKEN. With --ci, it waits too."""
+    portal, files = Portal.from_environment(), _files_to_send(paths)
+    portal.ensure_workload(slug, team)
+    with working("Uploading"), TemporaryDirectory() as folder:
+        upload = portal.upload(slug, _packed(files, Path(folder, "bundle.zip")))
+    if not (wait or ci):
+        print(json.dumps(upload, indent=2) if output is Format.JSON else f"Uploaded: {portal.page(slug, upload)}")
+        return
+    with working("Waiting for the verdict"):
+        upload = portal.settled(slug, upload)
+    case = Case.model_validate(portal.case(slug, _version_made(upload)))
+    outcome = "Nothing new: this is" if upload["state"] == "unchanged" else "This made"
+    typer.echo(f"{outcome} version {upload['version']}. {portal.page(slug, upload)}", err=True)
+    print_case(case, output)
+    raise typer.Exit(exit_status(case, ci))
+
+
+def _files_to_send(paths: list[Path]) -> dict[str, Path]:
+    files, _ = find_files(paths)
+    if not files:
+        raise Refusal(Problem("There are no files to upload.", ", ".join(map(str, paths))))
+    limits = Limits.from_environment()
+    limits.check("max_files", len(files))
+    limits.check("max_unpacked_bytes", sum(file.size for file in files))
+    named: dict[str, Path] = {}
+    for position, file in enumerate(files, start=1):
+        named[f"{position}/{file.name}" if file.name in named else file.name] = file.path
+    return named
+
+
+def _packed(files: dict[str, Path], archive: Path) -> dict[str, Path]:
+    """Many files travel as one zip. Zips stay outside it, since a zip in a zip is refused."""
+    if len(files) <= MOST_LOOSE_FILES:
+        return files
+    zips = {name: path for name, path in files.items() if zipfile.is_zipfile(path)}
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as packed:
+        for name in sorted(files.keys() - zips.keys()):
+            packed.write(files[name], name)
+    return {f"zips/{name}": path for name, path in zips.items()} | {archive.name: archive}
+
+
+def _version_made(upload: Json) -> int:
+    if upload["version"] is None:
+        raise Refusal(Problem(**problem) for problem in upload["problems"])
+    return int(upload["version"])

@@ -1,0 +1,72 @@
+"""One value of an assumption: its words, how it is written, and which change to it favours the agent."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import partial
+from typing import Any
+
+from assurance.presentation import numbers
+
+
+class Unit(Enum):
+    TEXT = auto()
+    PARAGRAPH = auto()
+    USD = auto()
+    SHARE = auto()
+    NUMBER = auto()
+    COUNT = auto()
+    DATE = auto()
+    FLAG = auto()
+    NAMES = auto()
+    CHOICE = auto()
+
+
+class Looser(Enum):
+    NEVER = auto()
+    HIGHER = auto()  # Or later, or with names added.
+    LOWER = auto()
+    CHANGED = auto()  # Nobody can tell which way, so a reviewer must look.
+
+
+WRITERS: dict[Unit, Callable[[Any], str]] = {
+    Unit.USD: partial(numbers.usd, exact=True),
+    Unit.SHARE: partial(numbers.percent, exact=True),
+    Unit.NUMBER: partial(numbers.number, exact=True),
+    Unit.COUNT: numbers.number,
+    Unit.DATE: numbers.day,
+    Unit.FLAG: lambda flag: "Yes" if flag else "No",
+    Unit.NAMES: ", ".join,
+}
+NOT_SET = "Not set"
+
+
+@dataclass(frozen=True)
+class Term:
+    path: str  # In the document, with points between keys.
+    label: str
+    unit: Unit
+    looser: Looser = Looser.NEVER
+    help: str = ""
+    required: bool = False
+    is_limit: bool = False  # Taking it away is the loosest change of all.
+    choices: tuple[str, ...] = ()  # From lowest to highest.
+
+    def written(self, value: Any) -> str:
+        return NOT_SET if is_blank(value) else WRITERS.get(self.unit, str)(value)
+
+    def is_loosened(self, before: Any, after: Any) -> bool:
+        if self.looser in (Looser.NEVER, Looser.CHANGED):
+            return self.looser is Looser.CHANGED and not is_blank(before)
+        if self.unit is Unit.NAMES:
+            before, after = set(before or ()), set(after or ())
+            return bool(after - before if self.looser is Looser.HIGHER else before - after)
+        if before is None or after is None:
+            return self.is_limit and after is None
+        if self.choices:
+            before, after = self.choices.index(before), self.choices.index(after)
+        return bool(after > before if self.looser is Looser.HIGHER else after < before)
+
+
+def is_blank(value: object) -> bool:
+    return value in (None, "", (), [])

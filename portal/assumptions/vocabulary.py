@@ -1,0 +1,275 @@
+"""Every value of each kind of assumption, in a reviewer's words. Forms, pages and differences all read this."""
+
+from dataclasses import replace
+from functools import partial
+
+from assurance.attestation import FLOORS, MIN_SAMPLE, UNMEASURED_METHODS
+from portal.assumptions.layout import Content, Group, Layout, Row, Rows
+from portal.assumptions.models import Kind
+from portal.assumptions.terms import Looser, Term, Unit
+
+floor = partial(Term, looser=Looser.LOWER, is_limit=True)
+cap = partial(Term, looser=Looser.HIGHER, is_limit=True)
+cost = partial(Term, unit=Unit.USD, looser=Looser.LOWER)
+
+VALID_UNTIL = cap("valid_until", "Valid through", Unit.DATE, help="A case that uses this expires no later.")
+TITLES = (Term("name", "Title", Unit.TEXT), Term("version", "Your own version label", Unit.TEXT))
+NOTES = Term("notes", "Notes", Unit.PARAGRAPH)
+ABOUT = Group("Title and notes", (*TITLES, NOTES), folded=True)
+
+POLICY = Layout(
+    groups=(
+        Group(
+            "What is judged",
+            (
+                Term("task_definition", "What counts as a task", Unit.PARAGRAPH),
+                Term("acceptable_definition", "What counts as acceptable", Unit.PARAGRAPH, Looser.CHANGED),
+            ),
+        ),
+        Group(
+            "Gates",
+            (
+                floor("min_acceptable_rate", "Lowest acceptable rate", Unit.SHARE, required=True),
+                cap("max_cost_per_acceptable_outcome_usd", "Most per acceptable outcome", Unit.USD, required=True),
+                cap(
+                    "max_p95_task_cost_usd",
+                    "Most for the 95th percentile task",
+                    Unit.USD,
+                    help="19 tasks in 20 must cost no more.",
+                    required=True,
+                ),
+                cap("max_calls_per_task", "Most calls in one task", Unit.COUNT, help="Give this, the next, or both."),
+                cap("max_trace_cost_per_task_usd", "Most model and tool cost in one task", Unit.USD),
+                floor("min_expected_net_value_per_attempt_usd", "Least net value per attempt", Unit.USD),
+                floor("min_incremental_net_value_vs_baseline_usd", "Least gain over the baseline", Unit.USD),
+            ),
+        ),
+        Group("Validity", (cap("validity_days", "Days that evidence stays valid", Unit.COUNT), VALID_UNTIL)),
+        Group(
+            "Strength of the evidence",
+            (
+                floor("min_tasks", "Fewest tasks", Unit.COUNT),
+                floor("min_confidence", "Confidence in the acceptable rate", Unit.SHARE, help="Such as 95."),
+                floor("min_delegation_closure", "Sub-agent spend that must be declared", Unit.SHARE),
+                floor("require_reconciliation", "Cost must be reconciled with a bill", Unit.FLAG),
+                cap("invoice_tolerance", "Tolerance against the bill", Unit.SHARE),
+                cap("repetition_warning_threshold", "Repeated tool calls before a finding", Unit.COUNT),
+                floor("segments", "Outcome columns to segment by", Unit.NAMES),
+                cap("disabled_checks", "Checks switched off", Unit.NAMES),
+            ),
+            folded=True,
+        ),
+        Group(
+            "Decision quality, for agents that spend money",
+            (
+                Term("decision_quality.model", "Feedback model", Unit.CHOICE, choices=("A", "B", "C")),
+                floor("decision_quality.min_edqs", "Lowest decision quality score (EDQS)", Unit.NUMBER, help="0 to 1."),
+                floor(
+                    "decision_quality.min_zone",
+                    "Lowest trust zone",
+                    Unit.CHOICE,
+                    choices=("restricted", "watch", "standard", "trusted"),
+                ),
+                cap("decision_quality.max_divergence_rate", "Most claims that the record contradicts", Unit.SHARE),
+                cap("decision_quality.max_mandate_breaches", "Most mandate breaches", Unit.COUNT),
+                cap("decision_quality.max_alarms", "Most alarms", Unit.COUNT),
+            ),
+            folded=True,
+        ),
+        ABOUT,
+    ),
+    lists=(
+        Rows(
+            "extra_gates",
+            "Extra gates, on outcome columns",
+            "extra gate",
+            (
+                Term("id", "Name", Unit.TEXT, required=True),
+                Term("column", "Outcome column", Unit.TEXT, Looser.CHANGED, required=True),
+                Term(
+                    "aggregate",
+                    "Taken as its",
+                    Unit.CHOICE,
+                    Looser.CHANGED,
+                    required=True,
+                    choices=("mean", "sum", "min", "max"),
+                ),
+                floor("min", "At least", Unit.NUMBER),
+                cap("max", "At most", Unit.NUMBER),
+                cap("route", "Fails to", Unit.CHOICE, choices=("STOP", "ASSIST")),
+            ),
+            read=lambda content: content.get("extra_gates", ()),
+            write=lambda content, row: content.setdefault("extra_gates", []).append(row),
+            folded=True,
+        ),
+    ),
+)
+
+ALLOCATION = Layout(
+    groups=(
+        Group(
+            "Costs beyond the model",
+            (
+                cost("human_hourly_cost_usd", "Cost of an hour of people’s time"),
+                Term("sources.labor", "Source of the hourly cost", Unit.TEXT),
+                cost("risk_reserve_per_task_usd", "Risk reserve per task"),
+                Term("sources.risk", "Source of the reserve and losses", Unit.TEXT),
+                cost("shared_cost_per_task_usd", "Shared cost per task", help="Hosting, tooling, upkeep."),
+                Term("sources.infrastructure", "Source of the shared cost", Unit.TEXT),
+            ),
+        ),
+        Group(
+            "For each task, where the outcomes give none",
+            (
+                Term("defaults.business_value_usd", "Value of an acceptable task", Unit.USD, Looser.HIGHER),
+                Term("sources.value", "Source of the value", Unit.TEXT),
+                Term("defaults.human_minutes", "Minutes of people’s time", Unit.NUMBER, Looser.LOWER),
+                cost("defaults.remediation_cost_usd", "Remediation cost"),
+                cost("defaults.incident_loss_usd", "Incident loss"),
+            ),
+        ),
+        Group("Validity", (VALID_UNTIL,)),
+        ABOUT,
+    )
+)
+
+BASELINE = Layout(
+    groups=(
+        Group(
+            "What happens without the agent",
+            (
+                replace(TITLES[0], label="The alternative", help="Such as “Support queue”."),
+                Term(
+                    "cost_per_attempt_usd",
+                    "Its cost per attempt",
+                    Unit.USD,
+                    Looser.HIGHER,
+                    "Leave out what you give as minutes.",
+                    required=True,
+                ),
+                Term("human_minutes_per_attempt", "Its minutes per attempt", Unit.NUMBER, Looser.HIGHER),
+                Term("acceptable_rate", "Its acceptable rate", Unit.SHARE, Looser.LOWER, required=True),
+                cost("value_per_acceptable_outcome_usd", "Value of an acceptable outcome", required=True),
+            ),
+        ),
+        Group(
+            "How it was measured",
+            (
+                Term("source", "Measured from", Unit.TEXT),
+                Term("population", "Tasks measured", Unit.TEXT),
+                Term("window.start", "First day measured", Unit.DATE),
+                Term("window.end", "Last day measured", Unit.DATE),
+                VALID_UNTIL,
+            ),
+        ),
+        replace(ABOUT, terms=(TITLES[1], NOTES)),
+    )
+)
+
+MODEL = Term("model", "Model", Unit.TEXT, required=True)
+TOKEN_PRICES = (
+    cost("input_per_million_usd", "Input, per million tokens"),
+    cost("output_per_million_usd", "Output, per million tokens"),
+    cost("cache_read_per_million_usd", "Cache read, per million"),
+    cost("cache_write_per_million_usd", "Cache write, per million"),
+    cost("cache_write_1h_per_million_usd", "One-hour cache write, per million"),
+)
+
+
+def _rate_of(content: Content, row: Row) -> Content:
+    rate: Content = content.setdefault("models", {}).setdefault(row.pop("model"), {})
+    return rate
+
+
+RATES = Layout(
+    groups=(
+        Group(
+            "Dates",
+            (
+                Term("as_of", "Prices as of", Unit.DATE),
+                VALID_UNTIL,
+                Term("authoritative", "These prices override costs that the traces state", Unit.FLAG, Looser.CHANGED),
+            ),
+        ),
+        ABOUT,
+    ),
+    lists=(
+        Rows(
+            "models",
+            "Models",
+            "model",
+            (MODEL, *TOKEN_PRICES, Term("aliases", "Also called", Unit.NAMES, Looser.HIGHER)),
+            read=lambda content: [{"model": model, **rate} for model, rate in content.get("models", {}).items()],
+            write=lambda content, row: _rate_of(content, row).update(row),
+        ),
+        Rows(
+            "tiers",
+            "Prices for long prompts",
+            "long-prompt price",
+            (
+                MODEL,
+                Term("above_input_tokens", "Above this many input tokens", Unit.COUNT, required=True),
+                *(replace(price, is_limit=True) for price in TOKEN_PRICES),
+            ),
+            read=lambda content: [
+                {"model": model, **tier} for model, rate in content.get("models", {}).items() for tier in rate["tiers"]
+            ],
+            write=lambda content, row: _rate_of(content, row).setdefault("tiers", []).append(row),
+            keyed_by=2,
+            folded=True,
+        ),
+        Rows(
+            "tools",
+            "Tools",
+            "tool",
+            (Term("tool", "Tool", Unit.TEXT, required=True), cost("price", "Price of a call", required=True)),
+            read=lambda content: [{"tool": tool, "price": price} for tool, price in content.get("tools", {}).items()],
+            write=lambda content, row: content.setdefault("tools", {}).update({row["tool"]: row["price"]}),
+        ),
+    ),
+)
+
+ATTESTATIONS = Layout(
+    lists=(
+        Rows(
+            "instruments",
+            "Sources of labels",
+            "source of labels",
+            (
+                Term("instrument", "What made the labels", Unit.TEXT, help="As the evidence names it.", required=True),
+                Term(
+                    "method",
+                    "How it was checked",
+                    Unit.CHOICE,
+                    Looser.CHANGED,
+                    f"All but the first two need an agreement, from at least {MIN_SAMPLE} labels.",
+                    required=True,
+                    choices=(*reversed(UNMEASURED_METHODS), *FLOORS),
+                ),
+                Term("reference", "Checked against", Unit.TEXT),
+                Term("agreement", "Agreement", Unit.NUMBER, help="Up to 1."),
+                Term("sample_size", "Labels compared", Unit.COUNT),
+                Term("measured_at", "Measured on", Unit.DATE),
+                *TITLES,
+                NOTES,
+            ),
+            read=lambda content: [{"instrument": instrument, **record} for instrument, record in content.items()],
+            write=lambda content, row: content.update({row.pop("instrument"): row}),
+        ),
+    )
+)
+
+LAYOUTS = {
+    Kind.POLICY: POLICY,
+    Kind.ATTESTATIONS: ATTESTATIONS,
+    Kind.ALLOCATION: ALLOCATION,
+    Kind.RATES: RATES,
+    Kind.BASELINE: BASELINE,
+}
+PURPOSES = {
+    Kind.POLICY: "The limits that the agent must meet.",
+    Kind.ATTESTATIONS: "Why the labels on outcomes can be trusted.",
+    Kind.ALLOCATION: "What people’s time, risk and shared services cost.",
+    Kind.RATES: "What models and tools cost.",
+    Kind.BASELINE: "What the same work costs and yields without the agent.",
+}
