@@ -4,10 +4,10 @@
 decides which spans count, `tasks` groups them, `scores` labels the groups, and `results` writes it all down.
 """
 
-from assurance.importers.importing import import_traces, task_key_choices
+from assurance.importers.importing import choices, import_traces
 from assurance.importers.recognition import recognise
 from assurance.importers.results import Imported
 from assurance.importers.source import Embedded
 from assurance.importers.tasks import TaskKeyChoice
 
-__all__ = ["Embedded", "Imported", "TaskKeyChoice", "import_traces", "recognise", "task_key_choices"]
+__all__ = ["Embedded", "Imported", "TaskKeyChoice", "choices", "import_traces", "recognise"]

@@ -55,7 +55,6 @@ def import_traces(
         edges=pl.DataFrame([edge for source in sources for edge in source.edges], schema.EDGES, orient="row"),
         scores=_outcomes(sources, scored, limits),
         label_source=scorer or None,
-        score_names=tuple(sorted(names)),
         embedded=tuple(part for source in sources for part in source.embedded),
         sources=source_files,
         findings=results.findings(sources, source_files, events, tree, idle),
@@ -63,9 +62,12 @@ def import_traces(
 
 
 @_collector_paused()
-def task_key_choices(files: Sequence[EvidenceFile], limits: Limits = DEFAULT_LIMITS) -> list[tasks.TaskKeyChoice]:
-    """The values of `task_key` that these recognised files would accept, the default first."""
-    return tasks.choices(_read(_sources(files, limits, wants_fields=True), limits).spans)
+def choices(
+    files: Sequence[EvidenceFile], limits: Limits = DEFAULT_LIMITS
+) -> tuple[list[tasks.TaskKeyChoice], list[str]]:
+    """The values of `task_key` that these recognised files would accept, the default first, and their scores' names."""
+    spans = _read(_sources(files, limits, wants_fields=True), limits).spans
+    return tasks.choices(spans), sorted(scores.score_names(spans))
 
 
 def _outcomes(sources: list[Source], scored: pl.DataFrame | None, limits: Limits) -> pl.DataFrame | None:

@@ -21,7 +21,6 @@ class Imported:
     edges: pl.DataFrame
     scores: pl.DataFrame | None  # Outcomes, for a bundle that has no others.
     label_source: str | None  # The scorer that gave them.
-    score_names: tuple[str, ...]  # Every score that `label_source` could name.
     embedded: tuple[Embedded, ...]
     sources: tuple[SourceFile, ...]
     findings: tuple[Note, ...]

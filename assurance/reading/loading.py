@@ -2,7 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -40,6 +41,7 @@ def load_bundle(
     *paths: str | os.PathLike[str],
     limits: Limits | None = None,
     column_map: Mapping[str, str] | None = None,
+    left_out: Collection[str] = (),
     manifest: Mapping[str, Any] | None = None,
     overrides: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
@@ -50,22 +52,36 @@ def load_bundle(
     problem found.
 
     `limits` defaults to those of the environment. `column_map` gives our name for a header, or "" to leave it out.
+    `left_out` names files, even inside a zip, that are listed as ignored and not read.
     `manifest` is laid over the bundle's own, and `overrides`, with keys such as `policy.min_tasks`, over any document.
     `progress` is called with a stage, the work done and the total.
     """
+    changes = _changes(manifest or {}, overrides or {})
+    with opened(*paths, limits=limits, column_map=column_map, left_out=left_out, progress=progress) as reading:
+        if len(reading.files) == 1 and is_saved_bundle(reading.files[0]):
+            return _changed(read_saved_bundle(reading.files[0], reading.limits), changes)
+        reading.recognise()
+        return reading.bundle(changes)
+
+
+@contextmanager
+def opened(
+    *paths: str | os.PathLike[str],
+    limits: Limits | None = None,
+    column_map: Mapping[str, str] | None = None,
+    left_out: Collection[str] = (),
+    progress: Progress | None = None,
+) -> Iterator["Reading"]:
+    """The files, unpacked for as long as this lasts."""
     limits = limits or Limits.from_environment()
     progress = progress or (lambda stage, done, total: None)
     with TemporaryDirectory(prefix="countersign-") as scratch:
         progress("Opening files", 0, 1)
         unpacker = Unpacker(Path(scratch), limits, _stays_whole)
         unpacker.unpack(paths)
-        changes = _changes(manifest or {}, overrides or {})
-        if len(unpacker.files) == 1 and is_saved_bundle(unpacker.files[0]):
-            bundle = read_saved_bundle(unpacker.files[0], limits)
-            return _changed(bundle, changes)
         roles = Roles(limits, {schema.header_key(theirs): ours for theirs, ours in (column_map or {}).items()})
-        roles.ignored += unpacker.ignored
-        return _Reading(roles, progress).bundle(unpacker.files, changes)
+        roles.ignored += unpacker.ignored + [file.name for file in unpacker.files if file.name in left_out]
+        yield Reading([file for file in unpacker.files if file.name not in left_out], roles, progress)
 
 
 def _stays_whole(file: EvidenceFile, members: list[str]) -> bool:
@@ -93,11 +109,11 @@ def _changed(bundle: Bundle, changes: Mapping[str, Mapping[str, Any]]) -> Bundle
     return replace(bundle, manifest=parts.pop("manifest"), assumptions=Assumptions(**parts))
 
 
-class _Reading:
+class Reading:
     """One bundle being read. Each step goes on past another's problems, so that all are refused together."""
 
-    def __init__(self, roles: Roles, progress: Progress) -> None:
-        self.roles, self.limits, self.progress = roles, roles.limits, progress
+    def __init__(self, files: list[EvidenceFile], roles: Roles, progress: Progress) -> None:
+        self.files, self.roles, self.limits, self.progress = files, roles, roles.limits, progress
         self.problems = Problems()
         self.sources: list[SourceFile] = []
         self.findings: list[Note] = []
@@ -107,9 +123,12 @@ class _Reading:
         self.outcomes = schema.OUTCOMES.to_frame()
         self.parts: dict[str, Any] = {}
 
-    def bundle(self, files: list[EvidenceFile], changes: Mapping[str, Mapping[str, Any]]) -> Bundle:
-        self.roles.assign_all(files, partial(self.progress, "Recognising files"), self.problems)
+    def recognise(self) -> None:
+        """Give each file its role, and read the documents."""
+        self.roles.assign_all(self.files, partial(self.progress, "Recognising files"), self.problems)
         self._read_documents()
+
+    def bundle(self, changes: Mapping[str, Mapping[str, Any]]) -> Bundle:
         with self.problems.gathered():
             if keys := changes.get("manifest"):
                 self.parts["manifest"] = laid_over(self.parts.get("manifest"), "manifest", keys, "manifest")
@@ -161,8 +180,7 @@ class _Reading:
         self.edges.append(imported.edges)
         self.sources += imported.sources
         self.findings += imported.findings
-        has_outcomes = any(self.roles.tables[role] for role in ("outcomes", "summaries", "labelled traces"))
-        if imported.scores is not None and not has_outcomes:
+        if imported.scores is not None and not self.roles.has_outcomes:
             self.outcomes = imported.scores.sort("task_id")
             if imported.label_source and not manifest.label_source:
                 self.parts["manifest"] = manifest.model_copy(update={"label_source": imported.label_source})

@@ -56,6 +56,10 @@ class Roles:
 
     records: list[EvidenceFile] = field(default_factory=list)  # JSON tables, whose headers take a whole reading.
 
+    @property
+    def has_outcomes(self) -> bool:
+        return any(self.tables[role] for role in ("outcomes", "summaries", "labelled traces"))
+
     def assign_all(self, files: list[EvidenceFile], progress: Callable[[int, int], None], problems: Problems) -> None:
         for done, file in enumerate(files):
             progress(done, len(files))
@@ -107,7 +111,10 @@ class Roles:
                 f"This is neither a trace export nor a document that is known. Name it one of {names}, or remove it."
             )
             raise Refusal(Problem(message, file.name, code="unknown_file"))
-        self.documents[role].append((file, content))
+        if content and _is_unfilled(content):
+            self.ignored.append(file.name)  # As `countersign init` writes it: the part is still missing.
+        else:
+            self.documents[role].append((file, content))
 
     def _assign_tables(self, file: EvidenceFile) -> None:
         is_data = DATA.fullmatch(file.suffix) or file.looks_like_json or _named_table(file.stem)
@@ -158,6 +165,10 @@ def is_export(file: EvidenceFile) -> bool:
     from assurance.importers import recognise
 
     return recognise(file) is not None
+
+
+def _is_unfilled(content: Any) -> bool:
+    return content is None or (isinstance(content, dict) and bool(content) and all(map(_is_unfilled, content.values())))
 
 
 def _is_one_object(file: EvidenceFile) -> bool:

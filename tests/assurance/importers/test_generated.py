@@ -8,7 +8,7 @@ import pytest
 from assurance import load_bundle
 from assurance.assumptions import Manifest
 from assurance.errors import Refusal
-from assurance.importers import import_traces, recognise, task_key_choices
+from assurance.importers import choices, import_traces, recognise
 from assurance.reading import Limits
 from assurance.reading.files import EvidenceFile
 from benchmarks.exports import FORMATS, write_export
@@ -81,7 +81,7 @@ def assert_read_or_refused(path, chance):
     except Refusal as refusal:
         problems = refusal.problems
     else:
-        task_key_choices([file])
+        choices([file])
         return
     for problem in problems:
         assert problem.file.startswith(path.name)

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from assurance import importers
 from assurance.errors import Refusal
-from assurance.importers import task_key_choices
 from assurance.importers.usage import usage_of
 from assurance.reading.files import EvidenceFile
 from tests.exports import buckets, by_event, findings, labels, load, observation, span, write
@@ -142,7 +142,7 @@ def test_a_call_without_the_task_key_is_refused_by_its_line(tmp_path):
 
 def test_the_choices_of_task_key_hold_for_every_call_and_show_no_words(tmp_path):
     path = write(tmp_path, {"t.jsonl": list(tickets())}) / "t.jsonl"
-    choices = task_key_choices([EvidenceFile(path.name, path)])
+    choices, _ = importers.choices([EvidenceFile(path.name, path)])
 
     assert [(choice.key, choice.tasks) for choice in choices] == [("trace", 3), ("session", 1), ("ticket", 2)]
     assert choices[2].examples == ("T-1", "T-2")

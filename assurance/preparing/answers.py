@@ -1,0 +1,70 @@
+"""What a person adds to their files."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from assurance.assumptions import Amount, Assumptions, Manifest, Part
+
+MAX_LABELS = 10_000
+# True of a workload until someone says otherwise. The manifest's other keys describe one run.
+LASTING_FACTS = ("label_source", "rubric_version", "task_key", "declared_delegations", "ignored_columns")
+# The columns that an unknown header can be mapped to.
+MEANINGS = {
+    "task_id": "Task id",
+    "acceptable": "Outcome: acceptable or not",
+    "business_value_usd": "Outcome: value ($)",
+    "human_minutes": "Outcome: minutes of people’s time",
+    "remediation_cost_usd": "Outcome: remediation cost ($)",
+    "incident_loss_usd": "Outcome: incident loss ($)",
+    "direct_cost_usd": "Cost of the call or task ($)",
+    "calls": "Number of calls in the task",
+    "model": "Model",
+    "input_tokens": "Input tokens",
+    "cached_tokens": "Cache reads, included in the input",
+    "cache_read_tokens": "Cache reads, apart from the input",
+    "cache_write_tokens": "Cache writes",
+    "cache_write_1h_tokens": "One-hour cache writes",
+    "output_tokens": "Output tokens",
+    "timestamp": "Time",
+    "event_id": "Event id",
+    "parent_event_id": "Parent event id",
+    "event_type": "Event type",
+    "name": "Name of the tool or step",
+    "status": "Status",
+    "arguments": "Arguments (only their shape is kept)",
+}
+
+
+class Label(Part):
+    """One task's outcome."""
+
+    acceptable: bool | None = None
+    business_value_usd: Amount | None = None
+    human_minutes: Amount | None = None
+    remediation_cost_usd: Amount | None = None
+    incident_loss_usd: Amount | None = None
+
+
+class Answers(Part):
+    """Each wins over what the files say."""
+
+    column_map: dict[str, str] = {}  # Our name for a header, or "" to leave it out.
+    left_out: tuple[str, ...] = ()  # Files inside a zip.
+    manifest: dict[str, Any] = {}  # Top-level keys.
+    assumptions: Assumptions = Field(default_factory=Assumptions)
+    sample_size: Annotated[int, Field(ge=1, le=10**9)] | None = None
+    labels: Annotated[dict[str, Label], Field(max_length=MAX_LABELS)] = {}
+
+
+class Earlier(Part):
+    """What an earlier case used. It serves wherever neither the files nor the answers speak."""
+
+    manifest: Manifest = Field(default_factory=Manifest)
+    assumptions: Assumptions = Field(default_factory=Assumptions)
+
+
+def facts(own: Manifest, answers: Answers, earlier: Earlier) -> dict[str, Any]:
+    """The keys to lay over the files' own manifest."""
+    lasting = earlier.manifest.model_dump(mode="json", include=set(LASTING_FACTS))
+    return {key: value for key, value in lasting.items() if value and not getattr(own, key)} | answers.manifest

@@ -1,0 +1,86 @@
+"""The bundle that the files and the answers make together, and what it still lacks."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+import polars as pl
+
+from assurance.assumptions import Assumptions
+from assurance.bundle import Bundle
+from assurance.errors import Refusal
+from assurance.evaluation import evaluate
+from assurance.preparing import labelling
+from assurance.preparing.answers import Answers, Earlier, facts
+from assurance.preparing.prices import propose_rates
+from assurance.preparing.report import Inventory, Labelling, Origin, Preparation
+from assurance.preparing.steps import steps
+from assurance.reading.assertions import laid_over
+
+
+def refused(inventory: Inventory, answers: Answers) -> Preparation:
+    return Preparation(inventory=inventory, steps=steps(inventory, None, Labelling(), bool(answers.column_map)))
+
+
+def prepare(
+    inventory: Inventory,
+    bundle: Bundle,
+    tasks: pl.DataFrame,
+    answers: Answers,
+    earlier: Earlier,
+    as_of: date,
+    approved: Collection[str] = (),
+    resolve: Callable[[Assumptions], Assumptions] = lambda own: own,
+) -> Preparation:
+    """`approved` names the assumptions that `resolve` replaces with those in force."""
+    outcomes, added = bundle.outcomes, labelling.added_outcomes(tasks, answers)
+    if added:
+        kept = outcomes if inventory.has_outcome_table else outcomes.clear()
+        outcomes = pl.concat([kept, labelling.as_frame(added)], how="diagonal").sort("task_id")
+    counts = labelling.progress(tasks, answers, outcomes)
+    added_facts = facts(inventory.manifest, answers, earlier)
+    if counts.sampled:
+        added_facts["sampled_by"] = None if counts.outside_sample else labelling.sampled_by(counts)
+    own, origins = _assumptions(bundle.assumptions, answers, earlier, approved)
+    try:
+        manifest = laid_over(inventory.manifest, "manifest", added_facts, "manifest")
+        if inventory.scorer and not added and not manifest.label_source:
+            manifest = manifest.model_copy(update={"label_source": inventory.scorer})
+        case = evaluate(replace(bundle, outcomes=outcomes, manifest=manifest, assumptions=resolve(own)), as_of)
+    except Refusal as refusal:
+        return refused(inventory.model_copy(update={"problems": refusal.problems}), answers)
+    documents = _to_add(own, origins)
+    return Preparation(
+        inventory=inventory,
+        steps=steps(inventory, case, counts, bool(answers.column_map)),
+        case=case,
+        labelling=counts,
+        origins=origins | dict.fromkeys(approved, Origin.APPROVED),
+        own=own,
+        proposed_rates=propose_rates(case, answers.assumptions.rates or case.assumptions.rates),
+        added_facts=added_facts,
+        added_documents=Assumptions(**documents),
+        left_out=(*answers.left_out, *(file for role in documents for file in inventory.documents.get(role, ()))),
+    )
+
+
+def _assumptions(
+    in_files: Assumptions, answers: Answers, earlier: Earlier, approved: Collection[str]
+) -> tuple[Assumptions, dict[str, Origin]]:
+    layers = {Origin.EARLIER: earlier.assumptions, Origin.FILES: in_files, Origin.ANSWERED: answers.assumptions}
+    documents, origins = {}, {}
+    for origin, layer in layers.items():
+        for role, document in layer:
+            # An earlier copy would come back as a proposal to undo what has been approved since.
+            if document is not None and not (origin is Origin.EARLIER and role in approved):
+                documents[role], origins[role] = document, origin
+    return Assumptions(**documents), origins
+
+
+def _to_add(own: Assumptions, origins: dict[str, Origin]) -> dict[str, Any]:
+    roles = {role for role, origin in origins.items() if origin is not Origin.FILES}
+    # A policy file may state the allocation's hourly cost, so neither is replaced without the other.
+    if roles & {"policy", "allocation"}:
+        roles |= origins.keys() & {"policy", "allocation"}
+    return {role: getattr(own, role) for role in sorted(roles)}

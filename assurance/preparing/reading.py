@@ -1,0 +1,82 @@
+"""Taking stock of files that may not yet make a bundle."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+
+import polars as pl
+
+from assurance.assumptions import Manifest
+from assurance.bundle import Bundle
+from assurance.errors import Problem, Problems, Refusal
+from assurance.importers import choices
+from assurance.preparing.answers import Answers, Earlier, facts
+from assurance.preparing.report import Header, Inventory, TaskKey
+from assurance.reading.finding import find_files
+from assurance.reading.loading import Progress, Reading, opened
+from assurance.reading.saved import is_saved_bundle
+from assurance.reading.vocabulary import EVENT_COLUMNS, OUTCOME_COLUMNS, PURCHASE_MARKS, is_known_header
+from assurance.schema import header_key
+
+MOST_HEADERS = 200
+MOST_TOOLS = 30
+WHOLE = "Countersign saved this bundle, so nothing can be added to it. Evaluate or upload it as it is."
+
+
+def take_stock(
+    folder: str | os.PathLike[str], answers: Answers, earlier: Earlier, progress: Progress | None = None
+) -> tuple[Inventory, Bundle | None]:
+    """Refuses nothing: the problems are in the inventory, and then there is no bundle."""
+    try:
+        with opened(folder, column_map=answers.column_map, left_out=answers.left_out, progress=progress) as reading:
+            if saved := next(filter(is_saved_bundle, reading.files), None):
+                raise Refusal(Problem(WHOLE, saved.name, code="unknown_file"))
+            return _read(reading, answers, earlier, {file.name for file in find_files([folder], reading.limits)[0]})
+    except Refusal as refusal:
+        return Inventory(problems=refusal.problems), None
+
+
+def _read(reading: Reading, answers: Answers, earlier: Earlier, loose: set[str]) -> tuple[Inventory, Bundle | None]:
+    reading.recognise()
+    roles, own = reading.roles, reading.parts.get("manifest") or Manifest()
+    bundle, problems = None, Problems()
+    with problems.gathered():
+        bundle = reading.bundle({"manifest": facts(own, answers, earlier)})
+    keys, scores = [], []
+    if roles.exports:
+        reading.progress("Finding ways to group the calls into tasks", 0, 1)
+        with suppress(Refusal):  # Already among the problems.
+            keys, scores = choices(roles.exports, reading.limits)
+    faulty = {problem.file for problem in problems.found}
+    is_scored = bundle is not None and bundle.outcomes.height and not roles.has_outcomes
+    inventory = Inventory(
+        problems=tuple(problems.found),
+        packed_with_problems=tuple(file.name for file in reading.files if file.name in faulty - loose),
+        headers=tuple({header_key(one.text): one for one in _headers(reading, problems)}.values())[:MOST_HEADERS],
+        task_keys=tuple(TaskKey(**asdict(key)) for key in keys),
+        score_names=tuple(scores),
+        documents={role: tuple(file.name for file, _ in stated) for role, stated in roles.documents.items()},
+        manifest=own,
+        has_outcome_table=roles.has_outcomes,
+        scorer=bundle.manifest.label_source if bundle and is_scored else None,
+        tools=_tools(bundle) if bundle else (),
+    )
+    return inventory, bundle
+
+
+def _headers(reading: Reading, problems: Problems) -> Iterator[Header]:
+    tables = [raw for role, raws in reading.roles.tables.items() if role not in PURCHASE_MARKS for raw in raws]
+    found = [(raw.file, raw.headers) for raw in tables] + [(one.file or "", one.headers) for one in problems.found]
+    for file, headers in found:
+        yield from (Header(text=text, file=file) for text in headers if header_key(text) and not is_known_header(text))
+    columns = {column.name: column for column in (*EVENT_COLUMNS, *OUTCOME_COLUMNS)}
+    for problem in problems.found:
+        if problem.code == "repeated_column" and (column := columns.get(problem.column or "")):
+            rivals = (text for text in problem.headers if header_key(text) in column.keys)
+            yield from (Header(text=text, file=problem.file or "", is_known=True) for text in rivals)
+
+
+def _tools(bundle: Bundle) -> tuple[str, ...]:
+    names = bundle.events.select(pl.col("name").filter(pl.col("event_type") == "tool").unique()).to_series()
+    return tuple(names.drop_nulls().cast(pl.String).sort().head(MOST_TOOLS))

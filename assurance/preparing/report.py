@@ -1,0 +1,85 @@
+"""What preparing finds, as JSON-ready values. None holds message text or an argument's value."""
+
+from enum import StrEnum
+from typing import Any
+
+from pydantic import Field
+
+from assurance.assumptions import Assumptions, Manifest, RateCard
+from assurance.case import Case, Note, Value
+from assurance.errors import Problem
+
+
+class TaskKey(Value):
+    key: str
+    description: str
+    tasks: int
+    examples: tuple[str, ...]
+
+
+class Header(Value):
+    """A column that is not known, or that shares its meaning with another."""
+
+    text: str
+    file: str
+    is_known: bool = False
+
+
+class Inventory(Value):
+    """What the files hold, as far as they could be read."""
+
+    problems: tuple[Problem, ...] = ()
+    packed_with_problems: tuple[str, ...] = ()  # Files inside a zip, which can be left out but not removed.
+    headers: tuple[Header, ...] = ()
+    task_keys: tuple[TaskKey, ...] = ()
+    score_names: tuple[str, ...] = ()
+    documents: dict[str, tuple[str, ...]] = {}  # The files that state each role.
+    manifest: Manifest = Field(default_factory=Manifest)  # The files' own.
+    has_outcome_table: bool = False
+    scorer: str | None = None  # Where a trace export's scores are the outcomes.
+    tools: tuple[str, ...] = ()
+
+
+class Labelling(Value):
+    tasks: int = 0  # All that were traced.
+    sampled: int | None = None
+    wanted: int = 0  # Those that need an outcome: all, or the sample.
+    labelled: int = 0  # Those of the wanted that are acceptable or not.
+    without_row: int = 0  # Those of the wanted that no file has a row for.
+    outside_sample: int = 0  # Rows for tasks that were not drawn.
+
+
+class Origin(StrEnum):
+    APPROVED = "approved"
+    ANSWERED = "answered"
+    FILES = "files"
+    EARLIER = "earlier"
+
+
+class Status(StrEnum):
+    MISSING = "missing"  # There is no verdict without it.
+    DOUBTED = "doubted"  # It would withhold SCALE, or soon lapses.
+    DONE = "done"
+    OPTIONAL = "optional"
+    BLOCKED = "blocked"  # The files must be read first.
+
+
+class Step(Value):
+    id: str
+    title: str
+    status: Status
+    notes: tuple[Note, ...] = ()
+
+
+class Preparation(Value):
+    inventory: Inventory
+    steps: tuple[Step, ...] = ()
+    case: Case | None = None  # None while the files are refused.
+    labelling: Labelling = Field(default_factory=Labelling)
+    origins: dict[str, Origin] = {}  # Of each assumption that the case used.
+    own: Assumptions = Field(default_factory=Assumptions)  # The bundle's, which approved ones overrule.
+    proposed_rates: RateCard | None = None
+    # What the files lack, or have in an outdated form.
+    added_facts: dict[str, Any] = {}
+    added_documents: Assumptions = Field(default_factory=Assumptions)
+    left_out: tuple[str, ...] = ()

@@ -1,0 +1,104 @@
+"""The documents that `countersign init` writes: YAML, so that each blank can say what belongs in it.
+
+A document that is all blanks counts as missing, so nothing written here decides a verdict until a person fills it in.
+"""
+
+from typing import Any
+
+import yaml
+from pydantic import BaseModel
+
+from assurance.assumptions import RateCard
+from assurance.case import Case
+from assurance.preparing.report import Inventory
+from assurance.presentation.text import printable
+
+POLICY = """\
+# The limits that the agent must meet. Agree them before looking at the results.
+task_definition:                      # such as: One customer request
+acceptable_definition:                # such as: Resolved correctly, and not reopened within 7 days
+min_acceptable_rate:                  # from 0 to 1
+max_cost_per_acceptable_outcome_usd:  # full cost: models, tools, people's time and losses
+max_p95_task_cost_usd:                # 19 tasks in 20 must cost no more
+max_calls_per_task:                   # give this, the next, or both
+max_trace_cost_per_task_usd:
+"""
+BASELINE = """\
+# What the same work costs and yields without the agent.
+name:                              # such as: Support queue
+cost_per_attempt_usd:              # people's time included
+acceptable_rate:                   # from 0 to 1
+value_per_acceptable_outcome_usd:
+source:                            # where these figures come from
+"""
+ALLOCATION = """\
+# What people's time, risk and shared services cost.
+human_hourly_cost_usd:
+shared_cost_per_task_usd:   # hosting, tooling and upkeep; 0 if none
+risk_reserve_per_task_usd:  # expected loss that has not yet shown; 0 if none
+sources:                    # where each figure comes from
+  labor:
+  risk:
+  infrastructure:
+  value:
+defaults:                   # for each task whose cell in the outcomes is blank
+  business_value_usd:
+  human_minutes:
+  remediation_cost_usd:
+  incident_loss_usd:
+"""
+ATTESTATION = """\
+# Why the labels can be trusted. The name on the next line must be the manifest's `label_source`.
+{instrument}:
+  method:       # human-review, independent-verification, raw-agreement or cohens-kappa
+  reference:    # the reviewers and their rubric, or what the labels were checked against
+  measured_at:  # year-month-day
+  agreement:    # with the next, only for a measured method: `countersign attest` works them out
+  sample_size:
+"""
+MANIFEST = """\
+# Facts about this run.
+label_source: {label_source}  # what made the labels: a judge, a test suite or reviewers
+rubric_version:
+code_commit:
+window:  # such as {{start: 2026-07-01, end: 2026-07-31}}
+task_key: {task_key}  # what one task is; changing it changes the task ids
+sampled_by: {sampled_by}  # how a random sample was drawn, if only a sample is labelled
+# expected: {{billed_usd: 0}}  # the bill's share for this workload and window, to check the traces against
+"""
+UNNAMED = "name-of-the-label-source"
+
+
+def _flow(value: Any) -> str:
+    """One line of YAML, whatever the text holds."""
+    style = {"default_flow_style": True, "default_style": '"', "width": float("inf")}
+    return "" if value is None else yaml.safe_dump(value, **style).strip()
+
+
+def filled(document: BaseModel, comment: str) -> str:
+    content = document.model_dump(mode="json", exclude_defaults=True)
+    return f"# {comment}\n{yaml.safe_dump(content, sort_keys=False, allow_unicode=True)}"
+
+
+def manifest(case: Case) -> str:
+    stated = case.manifest.model_dump(include={"label_source", "task_key", "sampled_by"})
+    text = MANIFEST.format(**{key: _flow(value) for key, value in stated.items()})
+    if names := sorted({delegate.path[-1] for delegate in case.delegation.tree}):
+        text += f"# Sub-agents that ran. Declare those that are meant to:\n# declared_delegations: {_flow(names)}\n"
+    return text
+
+
+def attestations(case: Case) -> str:
+    return ATTESTATION.format(instrument=_flow(case.manifest.label_source or UNNAMED))
+
+
+def rates(card: RateCard, inventory: Inventory) -> str:
+    content = card.model_dump(mode="json", exclude_defaults=True)
+    blank = {"input_per_million_usd": None, "output_per_million_usd": None}
+    content["models"] = {model: blank | rate for model, rate in content.get("models", {}).items()} or None
+    text = "# Dollars for a million tokens. Check them against your contract, and fill in any `null`.\n"
+    text += yaml.safe_dump(content if content["models"] else {"as_of": None}, sort_keys=False, allow_unicode=True)
+    if inventory.tools:
+        text += f"# Tools that ran: {printable(', '.join(inventory.tools))}\n"
+        text += '# Give the price of a call by name, or for all under "*". If they are free:\n# tools: {"*": 0}\n'
+    return text

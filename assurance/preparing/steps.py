@@ -1,0 +1,93 @@
+"""What is left to do. The engine's own gaps and grounds say so, each under the step that mends it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from assurance.case import Case, Note
+from assurance.preparing.lapsing import lapsing
+from assurance.preparing.report import Inventory, Labelling, Status, Step
+from assurance.presentation.numbers import counted
+
+TITLES = {
+    "files": "Files",
+    "columns": "Columns",
+    "task-key": "What counts as one task",
+    "outcomes": "Outcomes",
+    "manifest": "About this run",
+    "rates": "Prices",
+    "allocation": "People’s time, risk and value",
+    "baseline": "Baseline",
+    "policy": "Policy",
+    "attestations": "Attestation of the labels",
+}
+BEFORE_READING = ("files", "columns", "task-key")
+STEP_OF_CODE = {"unmapped_column": "columns", "blank_cost": "allocation", "no_label_source": "outcomes"}
+
+
+def steps(inventory: Inventory, case: Case | None, labelling: Labelling, has_column_map: bool) -> tuple[Step, ...]:
+    notes: dict[str, list[tuple[Status, Note]]] = defaultdict(list)
+    for step, status, note in _refusals(inventory) if case is None else _shortfalls(case, labelling):
+        notes[step].append((status, note))
+    applies = {"columns": bool(inventory.headers) or has_column_map, "task-key": bool(inventory.task_keys)}
+    return tuple(
+        Step(
+            id=step,
+            title=title,
+            status=notes[step][0][0] if notes[step] else _quiet_status(step, case),
+            notes=tuple(note for _, note in notes[step]),
+        )
+        for step, title in TITLES.items()
+        if applies.get(step, True) or notes[step]
+    )
+
+
+def _quiet_status(step: str, case: Case | None) -> Status:
+    if case is None:
+        return Status.OPTIONAL if step in BEFORE_READING else Status.BLOCKED
+    if step == "manifest":
+        manifest = case.manifest
+        is_given = manifest.window or manifest.code_commit or manifest.expected.billed_usd is not None
+    elif step == "task-key":
+        is_given = bool(case.manifest.task_key)
+    else:
+        is_given = getattr(case.assumptions, step, step != "columns")
+    return Status.DONE if is_given else Status.OPTIONAL
+
+
+def _refusals(inventory: Inventory) -> Iterator[tuple[str, Status, Note]]:
+    for problem in inventory.problems:
+        step = "files"
+        if problem.headers and inventory.headers:
+            step = "columns"
+        elif problem.code == "no_task_key" and inventory.task_keys:
+            step = "task-key"
+        yield step, Status.MISSING, Note(code=problem.code, message=str(problem))
+
+
+def _shortfalls(case: Case, labelling: Labelling) -> Iterator[tuple[str, Status, Note]]:
+    """The worst first."""
+    if labelling.sampled and labelling.outside_sample:
+        message = (
+            f"The files give outcomes for {counted(labelling.outside_sample, 'task')} outside the sample, "
+            "so the labelled tasks are not a random sample."
+        )
+        note = Note(code="outside_sample", message=message, fix="Remove those rows, or label every task.")
+        yield "outcomes", Status.MISSING, note
+    for gap in case.gaps:
+        yield _step_of(gap, case), Status.MISSING, gap
+    if unscored := labelling.wanted - labelling.labelled:
+        message = f"{labelling.labelled:,} of {counted(labelling.wanted, 'task')} are labelled."
+        fix = "A task with no label never counts as acceptable."
+        if labelling.sampled or unscored == case.metrics.unscored_tasks:
+            status = Status.DOUBTED if labelling.labelled else Status.MISSING
+            yield "outcomes", status, Note(code="unscored", message=message, fix=fix, count=unscored)
+    for note in (*case.grounds, *lapsing(case.assumptions, case.manifest.label_source, case.as_of)):
+        yield _step_of(note, case), Status.DOUBTED, note
+
+
+def _step_of(note: Note, case: Case) -> str:
+    if note.code == "undecided_gate" and not case.metrics.unscored_tasks and "business_value_usd" in note.fix:
+        return "allocation"
+    if note.code == "invoice_mismatch":
+        return "manifest"
+    return STEP_OF_CODE.get(note.code) or (note.fix_in if note.fix_in in TITLES else "files")
