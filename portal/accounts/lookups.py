@@ -1,12 +1,12 @@
 """What the pages and the API list, and from a URL to its object."""
 
 import django_filters
-from django import forms
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from portal.accounts.access import require_administrator
 from portal.accounts.models import Grant, Invitation, Role, Team, User
+from portal.ui.forms import yes_or_no
 
 
 def people(administrator: User) -> QuerySet[User]:
@@ -45,7 +45,7 @@ class PeopleFilter(django_filters.FilterSet):
     active = django_filters.BooleanFilter(
         "is_active",
         label="Status",
-        widget=forms.Select(choices=[("", "Any"), ("true", "Active"), ("false", "Deactivated")]),
+        widget=yes_or_no("Active", "Deactivated"),
     )
 
     def by_words(self, people: QuerySet[User], name: str, words: str) -> QuerySet[User]:

@@ -25,7 +25,7 @@ from portal.assumptions.serializers import (
     FollowSerializer,
     ImpactSerializer,
     NewAssumptionSerializer,
-    ProposalSerializer,
+    NewRevisionSerializer,
     RevisionSerializer,
     SlotSerializer,
 )
@@ -80,11 +80,11 @@ class Revisions(Proposing, ListEndpoint):
     def rows(self, assumption_id: int) -> QuerySet[Revision]:
         return lookups.revisions_of(lookups.get_assumption(self.user, assumption_id))
 
-    @extend_schema(request=ProposalSerializer, responses=PROPOSED)
+    @extend_schema(request=NewRevisionSerializer, responses=PROPOSED)
     def post(self, request: Request, assumption_id: int) -> Response:
         """Propose its next version."""
         assumption = lookups.get_assumption(self.user, assumption_id)
-        return self.propose(assumption, assumption.kind, validated(ProposalSerializer, request))
+        return self.propose(assumption, assumption.kind, validated(NewRevisionSerializer, request))
 
 
 class OneRevision(Endpoint):
@@ -151,11 +151,11 @@ class Slots(Endpoint):
 
 
 class OwnProposals(Proposing):
-    @extend_schema(request=ProposalSerializer, responses=PROPOSED)
+    @extend_schema(operation_id="workloads_assumptions_propose", request=NewRevisionSerializer, responses=PROPOSED)
     def post(self, request: Request, slug: str, kind: str) -> Response:
         """Propose an assumption for this workload alone: policy, attestations, allocation, rates or baseline."""
         return self.propose(
-            get_workload(self.user, slug), lookups.get_kind(kind), validated(ProposalSerializer, request)
+            get_workload(self.user, slug), lookups.get_kind(kind), validated(NewRevisionSerializer, request)
         )
 
 

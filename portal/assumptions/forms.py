@@ -6,25 +6,17 @@ from django.db.models import QuerySet
 
 from portal.assumptions.models import Assumption, Kind
 from portal.assumptions.services import MAX_ATTACHMENTS, MAX_SOURCE
-from portal.ui.forms import FilesField
+from portal.ui.forms import FilesField, yes_or_no
 
 
 class RegisterFilter(django_filters.FilterSet):
     search = django_filters.CharFilter("name", "icontains", label="Name")
     kind = django_filters.ChoiceFilter(choices=Kind.choices, empty_label="Any")
-    shared = django_filters.TypedChoiceFilter(
-        "workload",
-        "isnull",
-        label="Used by",
-        choices=[("", "Any"), ("true", "Any workload"), ("false", "One workload")],
-        coerce=lambda text: text == "true",
+    shared = django_filters.BooleanFilter(
+        "workload", "isnull", label="Used by", widget=yes_or_no("Any workload", "One workload")
     )
-    waiting = django_filters.TypedChoiceFilter(
-        "proposal",
-        "isnull",
-        label="State",
-        choices=[("", "Any"), ("true", "Has a proposal"), ("false", "Has none")],
-        coerce=lambda text: text != "true",
+    waiting = django_filters.BooleanFilter(
+        "proposal", "isnull", exclude=True, label="State", widget=yes_or_no("Has a proposal", "Has none")
     )
 
 

@@ -67,13 +67,13 @@ class ComparedRevisionSerializer(RevisionSerializer):
         return ChangeSerializer(changes(revision.kind, earlier and earlier.document, revision.document), many=True).data
 
 
-class ProposalSerializer(serializers.Serializer):
+class NewRevisionSerializer(serializers.Serializer):
     document = serializers.JSONField(help_text="As a bundle's file would hold it.")
     source = serializers.CharField(max_length=MAX_SOURCE)
     attachments = serializers.ListField(child=serializers.FileField(), default=list, help_text="Multipart only.")
 
 
-class NewAssumptionSerializer(ProposalSerializer):
+class NewAssumptionSerializer(NewRevisionSerializer):
     kind = serializers.ChoiceField(Kind.choices)
     name = serializers.CharField(max_length=160)
 

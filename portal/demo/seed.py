@@ -1,22 +1,47 @@
 """What the demo starts with."""
 
+import heapq
+from datetime import timedelta
 from secrets import token_urlsafe
 from typing import Any
 
-from portal.accounts.models import Role, Team, User
+import time_machine
+from django.contrib.auth.hashers import make_password
+from django.utils import timezone
+
+from portal.accounts.grants import add_grant
+from portal.accounts.models import Grant, Team, User
+from portal.accounts.people import add_person
+from portal.accounts.teams import add_team
 from portal.accounts.tokens import issue_token
+from portal.demo.people import TEAMS, Cast
+from portal.demo.stories import STORIES
+
+YEAR = timedelta(days=365)
+BETWEEN_STEPS = timedelta(minutes=7)
 
 
 def seed() -> dict[str, Any]:
     """Make the data and return the content of demo-accounts.json. Runs in one transaction, before any worker."""
-    Team.objects.create(name="Demo", slug="demo")
-    accounts = []
-    for role in [*Role.values, "administrator"]:
-        user = User(email=f"{role}@demo.example", name=f"Demo {role}", is_administrator=role not in Role.values)
-        user.set_password(password := token_urlsafe(12))
-        user.save()
-        if not user.is_administrator:
-            user.grants.create(role=role)
-        accounts.append({"email": user.email, "password": password, "role": role})
-    _, token = issue_token(User.objects.get(email="engineer@demo.example"), "Demo", expires_on=None)
-    return {"token": token, "accounts": accounts}
+    morning = timezone.now().replace(hour=9, minute=0)
+    with time_machine.travel(morning - YEAR) as clock:
+        accounts = _add_people()
+        # `merge` resumes a story only after the clock has moved to the day that it asked for.
+        for step, days_ago in enumerate(heapq.merge(*(story() for story in STORIES), reverse=True)):
+            clock.move_to(morning - timedelta(days=days_ago) + step * BETWEEN_STEPS)
+    return {"token": issue_token(Cast.ENGINEER.user, "Demo", expires_on=None)[1], "accounts": accounts}
+
+
+def _add_people() -> list[dict[str, str]]:
+    teams: dict[str | None, Team] = {slug: add_team(None, name, slug) for slug, name in TEAMS.items()}
+    # Hashing is slow by design, and the switcher lets anyone in, so they share one password.
+    password = token_urlsafe(12)
+    hashed, accounts = make_password(password), []
+    for member in Cast:
+        part = member.value
+        user = User(email=member.email, name=part.person, password=hashed, is_administrator=part.role is None)
+        add_person(user, None, "the demo")
+        if part.role:
+            add_grant(Grant(user=user, role=part.role, team=teams.get(part.team)), None)
+        accounts.append({"email": user.email, "password": password, "role": part.role or "administrator"})
+    return accounts

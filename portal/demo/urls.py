@@ -1,4 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from portal.demo import views
 
 app_name = "demo"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("switch/", views.switch, name="switch"),
+    path("workloads/<slug:slug>/sample/", views.upload_sample, name="sample"),
+]

@@ -1,6 +1,7 @@
 """The Django project itself."""
 
-from portal.settings.environment import ASSETS_DIR, DATA_DIR, DEMO, KEYS_DIR, positive  # noqa: F401
+from portal.assets import ASSETS_DIR
+from portal.settings.environment import DATA_DIR, DEMO, KEYS_DIR, positive  # noqa: F401
 
 INSTALLED_APPS = [
     "portal.accounts",
@@ -72,6 +73,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "portal.navigation.navigation",
+                "portal.demo.context.demo",
             ],
         },
     }

@@ -45,9 +45,6 @@ def private_folder(path: Path) -> Path:
     return path
 
 
-PACKAGE_DIR = Path(__file__).resolve().parent.parent
-# A checkout keeps templates, static files and fixtures at its root; a wheel carries them inside the package.
-ASSETS_DIR = PACKAGE_DIR / "assets" if (PACKAGE_DIR / "assets").is_dir() else PACKAGE_DIR.parent
 DATA_DIR = private_folder(Path(env.str("DATA_DIR", ".data")).expanduser().resolve())
 KEYS_DIR = private_folder(DATA_DIR / "keys")
 DEMO = env.bool("DEMO", False)

@@ -28,3 +28,8 @@ class FilesField(forms.FileField):
     def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
         clean_one = super().clean
         return [file for one in data or [None] if (file := clean_one(one))]
+
+
+def yes_or_no(yes: str, no: str) -> forms.Select:
+    """For a filter that can also be left open."""
+    return forms.Select(choices=[("", "Any"), ("true", yes), ("false", no)])
