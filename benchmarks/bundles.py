@@ -77,9 +77,9 @@ def event_table(events: int, tasks: int, seed: int = 0, distinct_shapes: bool = 
     )
 
 
-def outcome_table(tasks: int, seed: int = 0) -> pl.DataFrame:
+def outcome_table(tasks: int) -> pl.DataFrame:
     luck = pl.col("luck")
-    return pl.DataFrame({"luck": np.random.default_rng(seed + 1).integers(0, 1_000_000, tasks)}).select(
+    return pl.DataFrame({"luck": np.random.default_rng(1).integers(0, 1_000_000, tasks)}).select(
         task_id=task_id(pl.int_range(pl.len())),
         acceptable=luck % 10 > 0,
         business_value_usd=(700 + luck % 300) / 100,
@@ -90,22 +90,16 @@ def outcome_table(tasks: int, seed: int = 0) -> pl.DataFrame:
     )
 
 
-def write_bundle(
-    folder: Path,
-    events: int = 1_000_000,
-    tasks: int = 100_000,
-    *,
-    seed: int = 0,
-    separator: str = ",",
-    distinct_shapes: bool = False,
-    files: int = 1,
-) -> Path:
-    """A whole bundle, to be evaluated as of AS_OF. With one file, its events are `traces.csv`."""
+def write_around(folder: Path, tasks: int) -> None:
+    """Everything but the traces."""
     folder.mkdir(parents=True, exist_ok=True)
-    table = event_table(events, tasks, seed, distinct_shapes)
-    for number, part in enumerate(table.iter_slices(-(-events // files))):
-        part.write_csv(folder / f"traces{number or ''}.csv", separator=separator)
-    outcome_table(tasks, seed).write_csv(folder / "outcomes.csv", separator=separator)
+    outcome_table(tasks).write_csv(folder / "outcomes.csv")
     for name, document in DOCUMENTS.items():
         (folder / f"{name}.json").write_text(json.dumps(document), encoding="utf-8")
+
+
+def write_bundle(folder: Path, events: int = 1_000_000, tasks: int = 100_000, *, seed: int = 0) -> Path:
+    """A whole bundle, to be evaluated as of AS_OF."""
+    write_around(folder, tasks)
+    event_table(events, tasks, seed).write_csv(folder / "traces.csv")
     return folder

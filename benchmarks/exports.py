@@ -1,21 +1,12 @@
-"""Seeded trace exports of any size in every format, with distinct ids, times, counts, prompts and argument values.
+"""Seeded exports of any size in every format, with distinct ids, times, counts, prompts and argument values."""
 
-Run as a module, it compares each importer with the standard `json` parse of the same file, as whole processes.
-"""
-
-import argparse
 import json
 import random
-import resource
-import subprocess
-import sys
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import UUID
 
@@ -382,39 +373,3 @@ def write_export(folder: Path, name: str, size: int, seed: int = 1) -> tuple[Pat
     opening, closing = document or ("", "\n")
     path.write_bytes(opening.encode() + (b",\n" if document else b"\n").join(records) + closing.encode())
     return path, held
-
-
-PARSE = """
-import json, sys
-with open(sys.argv[1], encoding="utf-8") as file:
-    records = [json.loads(line) for line in file] if sys.argv[1].endswith("l") else json.load(file)
-"""
-IMPORT = "import sys; from assurance import load_bundle; load_bundle(sys.argv[1])"
-
-
-def _seconds(program: str, path: Path) -> tuple[float, float]:
-    """The wall and processor time of one process."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run([sys.executable, "-c", program, str(path)], check=True)
-    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("formats", nargs="*", default=list(FORMATS))
-    parser.add_argument("--megabytes", type=int, default=100)
-    parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
-    for name in options.formats:
-        with TemporaryDirectory() as folder:
-            path, _ = write_export(Path(folder), name, options.megabytes * 10**6)
-            rounds = [(*_seconds(IMPORT, path), *_seconds(PARSE, path)) for _ in range(options.repeats)]
-        wall, cpu, json_wall, json_cpu = map(min, zip(*rounds, strict=True))
-        print(
-            f"{name:20} wall {wall:.2f} s, {wall / json_wall:.2f} × json; processor {cpu:.2f} s, {cpu / json_cpu:.2f} ×"
-        )
-
-
-if __name__ == "__main__":
-    main()
