@@ -6,6 +6,7 @@ from django.http import HttpRequest
 from django.urls import NoReverseMatch, reverse
 
 from portal.accounts.models import User
+from portal.notifications.services import MOST_COUNTED, unread_count
 
 SECTIONS = {
     "workloads:home": "Home",
@@ -18,11 +19,16 @@ SECTIONS = {
 }
 ACCOUNT = {
     "accounts:profile": "Your profile",
+    "notifications:preferences": "E-mail and calendar",
     "accounts:tokens": "API tokens",
     "accounts:teams": "Teams",
     "documents:verify": "Verify a PDF",
 }
-ADMINISTRATION = {"accounts:people": "People and roles", "operations:jobs": "Background jobs"}
+ADMINISTRATION = {
+    "accounts:people": "People and roles",
+    "notifications:webhooks": "Webhooks",
+    "operations:jobs": "Background jobs",
+}
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
@@ -31,8 +37,10 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         return {}
     menu = ACCOUNT | (ADMINISTRATION if user.is_administrator else {})
     sign_out = {"label": "Sign out", "url": reverse("account_logout"), "post": True}
+    *sections, inbox = _links(SECTIONS, request.path)
+    unread = unread_count(user)
     return {
-        "navigation": _links(SECTIONS, request.path),
+        "navigation": [*sections, inbox | {"count": min(unread, MOST_COUNTED), "has_more": unread > MOST_COUNTED}],
         "account_menu": [*_links(menu, request.path), sign_out],
     }
 

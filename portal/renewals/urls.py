@@ -1,4 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from portal.renewals import views
 
 app_name = "renewals"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("workloads/<slug:slug>/versions/<int:number>/difference/", views.difference_page, name="difference"),
+]

@@ -79,6 +79,12 @@ SENTENCES = {
         "team.created": "added the team {name}",
         "team.renamed": "renamed the team {former_name} to {name}",
     },
+    "Notifications": {
+        "webhook.added": "added the webhook “{name}”, which posts news of {team} to {host}",
+        "webhook.removed": "removed the webhook “{name}”",
+        "calendar_link.issued": "made a private calendar link",
+        "calendar_link.revoked": "turned off their calendar link",
+    },
     "Signing in": {
         "password.changed": "changed their password",
         "password.reset": "chose a new password through a link",

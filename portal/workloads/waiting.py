@@ -10,6 +10,7 @@ from django.urls import reverse
 from assurance.presentation.numbers import day
 from portal.accounts.models import SIGNING_ROLES, UPLOADING_ROLES, Grant, Team, User
 from portal.assumptions.models import Kind, Pin, Revision
+from portal.renewals.basis import first_page
 from portal.reviews.models import Approval, Condition, Review, Signature, Standing, Thread
 from portal.workloads.models import Upload
 
@@ -50,6 +51,7 @@ def reviews_to_sign(user: User) -> QuerySet[Review]:
     reviews = Review.objects.filter(lacks_my_role, state=Review.State.OPEN, version__has_gaps=False)
     if not user.may_combine_roles:
         reviews = reviews.exclude(Exists(signatures.filter(signer=user)))
+    reviews = reviews.annotate(is_renewal=Exists(Approval.objects.filter(workload=OuterRef("version__workload"))))
     return reviews.exclude(version__uploaded_by=user).select_related("version__workload").order_by("due_on", "pk")
 
 
@@ -57,7 +59,8 @@ def _signature(review: Review) -> Item:
     version = review.version
     detail = f"{version} has the verdict {version.verdict}. The review is due on {day(review.due_on)}."
     status = "Overdue" if review.is_overdue else "To sign"
-    return Item("sign", f"Review {version.workload}", detail, version.get_absolute_url(), status, review.is_overdue)
+    url = first_page(version, review.is_renewal)
+    return Item("sign", f"Review {version.workload}", detail, url, status, review.is_overdue)
 
 
 def proposals_to_approve(user: User) -> QuerySet[Revision]:

@@ -30,7 +30,7 @@ def case_page(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
         "case": case,
         "shown": present(case),
         "delegates": case.delegation.tree[:MAX_ROWS],
-        "trends": _trends(version),
+        "trends": trends_until(version),
         "firmness": firmness(case, break_even(version)),
         "traceable": traceable_notes(version),
         "today": under_todays_contract(version),
@@ -43,7 +43,7 @@ def case_page(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
     return render(request, "cases/case.html", context)
 
 
-def _trends(version: Version) -> list[Chart]:
+def trends_until(version: Version) -> list[Chart]:
     so_far = version.workload.versions.filter(number__lte=version.number).values_list("number", "figures")
     recent = [(number, Metrics.model_validate(figures["metrics"])) for number, figures in so_far[:VERSIONS_CHARTED]]
     return trends(recent[::-1])

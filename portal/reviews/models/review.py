@@ -54,6 +54,8 @@ class Review(models.Model):
 
     objects = ReviewQuerySet.as_manager()
 
+    is_renewal: bool  # Set by `reviews_to_sign`.
+
     def __str__(self) -> str:
         return f"Review of {self.version}"
 

@@ -25,6 +25,9 @@ class ThreadQuerySet(models.QuerySet["Thread"]):
         still_open = Q(resolved_at=None) | Q(resolved_on__number__gte=version.number)
         return self.filter(still_open, workload=version.workload_id, version__number__lte=version.number)
 
+    def carried_into(self, version: Version) -> Self:
+        return self.on(version).exclude(version=version)
+
     def blocking(self) -> Self:
         return self.filter(resolved_at=None).exclude(blocking_role="")
 

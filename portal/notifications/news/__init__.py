@@ -1,0 +1,27 @@
+"""What each event of the trail means, and to whom. Services write the trail and know nothing of this."""
+
+from collections.abc import Callable, Iterator
+
+from portal.notifications.news import approvals, assumptions, discussion, reviews
+from portal.notifications.telling import News
+from portal.trail.models import Event
+
+RULES: dict[str, Callable[[Event], Iterator[News]]] = {
+    "upload.refused": reviews.upload_made_no_version,
+    "upload.failed": reviews.upload_made_no_version,
+    "version.created": reviews.version_created,
+    "decision.proposed": reviews.decision_proposed,
+    "changes.requested": reviews.changes_requested,
+    "version.rejected": reviews.version_rejected,
+    "thread.opened": discussion.commented,
+    "comment.added": discussion.commented,
+    "comment.edited": discussion.commented,
+    "version.approved": approvals.approved,
+    "approval.suspended": approvals.suspended,
+    "suspension.lifted": approvals.lifted,
+    "approval.revoked": approvals.revoked,
+    "assumption.proposed": assumptions.proposed,
+    "assumption.approved": assumptions.decided,
+    "assumption.rejected": assumptions.decided,
+    "assumption.withdrawn": assumptions.decided,
+}

@@ -1,0 +1,53 @@
+"""News of assumptions."""
+
+from collections.abc import Iterator
+
+from portal.accounts.models import SIGNING_ROLES, Grant, User
+from portal.assumptions.models import Revision
+from portal.assumptions.services import require_approver
+from portal.notifications.news.reviews import with_reason
+from portal.notifications.telling import News
+from portal.refusals import Forbidden
+from portal.trail.models import Event
+
+OUTCOMES = {
+    "assumption.approved": "approved",
+    "assumption.rejected": "turned down",
+    "assumption.withdrawn": "withdrawn",
+}
+
+
+def proposed(event: Event) -> Iterator[News]:
+    revision = _revision(event)
+    if revision.state == Revision.State.PROPOSED and not _goes_with_a_signature(revision):
+        reviewers = User.objects.holding(revision.assumption.team_id, *SIGNING_ROLES)
+        approvers = {user.pk for user in reviewers if _may_approve(revision, user)}
+        yield _news(event, revision, f"“{revision.assumption}” is waiting for approval", approvers)
+
+
+def decided(event: Event) -> Iterator[News]:
+    revision = _revision(event)
+    if not (event.action == "assumption.approved" and _goes_with_a_signature(revision)):
+        yield _news(event, revision, f"“{revision.assumption}” was {OUTCOMES[event.action]}", {revision.proposed_by_id})
+
+
+def _goes_with_a_signature(revision: Revision) -> bool:
+    """A bundle's own copy is approved in the act of signing, and the version's news covers it."""
+    return revision.pins.filter(in_force_since=None).exists()
+
+
+def _may_approve(revision: Revision, user: User) -> bool:
+    try:
+        require_approver(revision, user)
+    except Forbidden:
+        return False
+    return True
+
+
+def _news(event: Event, revision: Revision, title: str, people: set[int]) -> News:
+    members = User.objects.filter(pk__in=people, grants__in=Grant.objects.current()).values_list("pk", flat=True)
+    return News(event.action, title, with_reason(event), revision.get_absolute_url(), members, event.workload)
+
+
+def _revision(event: Event) -> Revision:
+    return Revision.objects.select_related("assumption__workload", "proposed_by").get(pk=event.data["revision"])

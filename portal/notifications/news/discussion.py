@@ -1,0 +1,27 @@
+"""News of comments."""
+
+from collections.abc import Iterator
+
+from portal.notifications import audience
+from portal.notifications.telling import News
+from portal.reviews.models import Comment
+from portal.trail.models import Event
+
+
+def commented(event: Event) -> Iterator[News]:
+    comment = Comment.objects.select_related("thread__version__workload").get(pk=event.data["comment"])
+    thread, mentioned = comment.thread, set(event.data["mentioned"])
+    workload = thread.version.workload
+
+    def news(kind: str, verb: str, people: set[int]) -> News:
+        title, path = f"{event.actor_name} {verb} {workload}", f"{thread.get_absolute_url()}#comment-{comment.pk}"
+        return News(kind, title, f"{thread.subject}: “{comment.body}”", path, people, workload, is_personal=True)
+
+    if mentioned:
+        yield news("comment.mention", "mentioned you on", mentioned)
+    if event.action == "comment.added":
+        earlier = set(thread.comments.filter(pk__lt=comment.pk).values_list("author", flat=True))
+        yield news("comment.reply", "replied on", (earlier | audience.keepers(thread.version)) - mentioned)
+    elif event.action == "thread.opened" and not thread.requests_changes:  # That request has news of its own.
+        verb = "opened a blocking thread on" if event.data["blocking_role"] else "commented on"
+        yield news(event.action, verb, audience.keepers(thread.version) - mentioned)

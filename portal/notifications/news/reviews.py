@@ -1,0 +1,86 @@
+"""News of uploads, and of versions in review."""
+
+from collections.abc import Iterator
+
+from django.urls import reverse
+
+from assurance.presentation.numbers import counted, day
+from portal.notifications import audience
+from portal.notifications.telling import News
+from portal.renewals.basis import first_page, renewed_approval
+from portal.reviews.models import Review, Thread
+from portal.trail.models import Event
+from portal.trail.wording import describe
+from portal.workloads.models import Upload, Version
+
+
+def upload_made_no_version(event: Event) -> Iterator[News]:
+    upload = Upload.objects.select_related("workload").get(pk=event.data["upload"])
+    # The problems themselves may quote evidence, so they stay on the page.
+    if event.action == "upload.refused":
+        outcome, detail = "was refused", f"It has {counted(event.data['problems'], 'problem')} to mend."
+    else:
+        outcome, detail = "could not be evaluated", "Its page says why. An administrator can try it again."
+    title, path = f"Your upload to {upload.workload} {outcome}", upload.get_absolute_url()
+    yield News(event.action, title, detail, path, [upload.uploaded_by_id], upload.workload, is_personal=True)
+
+
+def version_created(event: Event) -> Iterator[News]:
+    version = _version(event)
+    workload, review, path = version.workload, version.review, first_page(version)
+    if version.cause == Version.Cause.ASSUMPTIONS:
+        yield _reevaluated(version, event.data["previous_verdict"], path)
+    if not review.is_in_progress:
+        return
+    if not version.has_gaps:
+        title = f"{'The renewal of ' if renewed_approval(version) else ''}{workload} is ready for review"
+        detail = f"{version} has the verdict {version.verdict}. The review is due on {day(review.due_on)}."
+        yield News("version.waiting", title, detail, path, audience.yet_to_sign(review), workload)
+    elif version.cause == Version.Cause.UPLOAD:
+        title = f"The evidence for {workload} is incomplete"
+        detail = f"{version} lacks something that a verdict needs. Its page says how to supply it."
+        yield News("version.incomplete", title, detail, version.get_absolute_url(), audience.keepers(version), workload)
+
+
+def _reevaluated(version: Version, before: str, path: str) -> News:
+    workload, has_changed = version.workload, before != version.verdict
+    if has_changed:
+        kind, title = "verdict.changed", f"The verdict on {workload} changed from {before} to {version.verdict}"
+    else:
+        kind, title = "version.reevaluated", f"{workload} was re-evaluated, and is still {version.verdict}"
+    detail = f"{version} holds the same evidence, under the assumptions now in force."
+    people = audience.keepers(version)
+    return News(kind, title, detail, path, people, workload, is_urgent=has_changed, is_personal=not has_changed)
+
+
+def decision_proposed(event: Event) -> Iterator[News]:
+    version = _version(event)
+    if version.review.state == Review.State.OPEN:
+        workload = version.workload
+        title = f"{event.data['decision']} for {workload} is ready to sign"
+        cleared = " The earlier signatures no longer count." if event.data["signatures_cleared"] else ""
+        path, people = first_page(version), audience.yet_to_sign(version.review)
+        yield News(event.action, title, describe(event) + cleared, path, people, workload)
+
+
+def changes_requested(event: Event) -> Iterator[News]:
+    version, path = _version(event), Thread.objects.get(pk=event.data["thread"]).get_absolute_url()
+    title = f"Changes are requested to {version.workload}"
+    yield News(event.action, title, with_reason(event), path, audience.keepers(version), version.workload)
+
+
+def version_rejected(event: Event) -> Iterator[News]:
+    version = _version(event)
+    workload = version.workload
+    people = audience.keepers(version) | set(version.review.signatures.values_list("signer", flat=True))
+    path = reverse("reviews:review", args=[workload.slug, version.number])
+    yield News(event.action, f"{version} of {workload} was rejected", with_reason(event), path, people, workload)
+
+
+def with_reason(event: Event) -> str:
+    return f"{describe(event)} “{reason}”" if (reason := event.data.get("reason")) else describe(event)
+
+
+def _version(event: Event) -> Version:
+    versions = Version.objects.select_related("workload", "review")
+    return versions.get(workload=event.workload_id, number=event.data["version"])

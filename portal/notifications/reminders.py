@@ -1,0 +1,143 @@
+"""What the calendar makes due. Nothing is scheduled ahead, so a sweep after any pause says only what is true today."""
+
+from collections.abc import Callable, Iterator
+from datetime import date, timedelta
+from functools import partial
+
+from django.db.models import F, QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from assurance.presentation.numbers import day
+from portal.accounts.models import Role, User
+from portal.jobs.models import Job
+from portal.notifications import audience
+from portal.notifications.models import Notice
+from portal.notifications.telling import News, tell
+from portal.renewals.basis import first_page
+from portal.reviews.models import Approval, Condition, Review
+
+Due = tuple[str, Callable[[], News]]  # The occasion's key, and its news if that is yet to be told.
+
+# Days before the date. Each kind also has one notice once the date has passed.
+EXPIRY_DAYS = (30, 14, 7, 1, 0)
+EXCEPTION_DAYS = (14, 7, 1, 0)
+CONDITION_DAYS = (7, 0)
+REVIEW_DAYS = (3, 0)
+PRESSING_DAYS = 7
+SEAL_ATTEMPTS = 6  # About a minute of failing.
+
+
+def remind() -> None:
+    now = timezone.now()
+    due = dict([*_dated(timezone.localdate(now)), *_failing_seals()])
+    told = Notice.objects.only("key").in_bulk(due, field_name="key")
+    for key, news in due.items():
+        if key not in told:
+            tell(key, news(), now)
+
+
+def _dated(today: date) -> Iterator[Due]:
+    approvals = Approval.objects.current().filter(revoked_at=None).select_related("workload")
+    conditions = Condition.objects.outstanding()
+    kinds: list[tuple[str, QuerySet, str, tuple[int, ...], Callable[..., News]]] = [
+        ("expiry", approvals, "expires_on", EXPIRY_DAYS, _expiry),
+        (
+            "exception",
+            approvals.filter(exception_ends_on__lt=F("expires_on")),
+            "exception_ends_on",
+            EXCEPTION_DAYS,
+            _exception,
+        ),
+        ("condition", conditions, "due_on", CONDITION_DAYS, _condition),
+        ("review", Review.objects.in_progress(), "due_on", REVIEW_DAYS, _review),
+    ]
+    for name, rows, field, stages, word in kinds:
+        for row in rows.filter(**{f"{field}__lte": today + timedelta(days=max(stages))}):
+            left = (getattr(row, field) - today).days
+            stage = "past" if left < 0 else min(days for days in stages if days >= left)
+            yield f"{name}:{row.pk}:{getattr(row, field)}:{stage}", partial(word, row, left)
+
+
+def _when(left: int) -> str:
+    return {0: "today", 1: "tomorrow"}.get(left, f"in {left} days")
+
+
+def _expiry(approval: Approval, left: int) -> News:
+    workload, people = approval.workload, audience.keepers(approval.version)
+    renewal = Review.objects.in_progress().filter(version__workload=workload).first()
+    if left <= PRESSING_DAYS:
+        people |= audience.holders(workload, Role.CHAIR) | (_next_to_act(renewal) if renewal else set())
+    if left < 0:
+        kind, state, people = "approval.expired", "has expired", people | audience.answerable_for(approval)
+    else:
+        kind, state = "approval.expiring", f"expires {_when(left)}"
+    detail = (
+        f"The last day of its {approval.decision} decision {'was' if left < 0 else 'is'} {day(approval.expires_on)}. "
+    )
+    detail += f"{renewal.version} is in review." if renewal else "Renew it with new evidence."
+    title = f"The approval of {workload} {state}"
+    return News(kind, title, detail, workload.get_absolute_url(), people, workload, is_urgent=left <= 1)
+
+
+def _exception(approval: Approval, left: int) -> News:
+    workload = approval.workload
+    kind, state = ("exception.lapsed", "has ended") if left < 0 else ("exception.lapsing", f"ends {_when(left)}")
+    detail = f"After {day(approval.exception_ends_on)} its decision is ASSIST, and no longer SCALE."
+    people = audience.keepers(approval.version) | audience.holders(workload, Role.RISK)
+    title = f"The exception for {workload} {state}"
+    return News(kind, title, detail, workload.get_absolute_url(), people, workload, is_urgent=left <= 1)
+
+
+def _condition(condition: Condition, left: int) -> News:
+    version = condition.review.version
+    workload, people = version.workload, {condition.owner_id}
+    if left < 0:
+        people |= audience.keepers(version) | audience.holders(workload, Role.RISK)
+    kind, state = ("condition.overdue", "overdue") if left < 0 else ("condition.due", f"due {_when(left)}")
+    detail = f"For {condition.owner}, by {day(condition.due_on)}: “{condition.text}”"
+    title = f"A condition of {workload} is {state}"
+    return News(kind, title, detail, workload.get_absolute_url(), people, workload, is_urgent=left < 0)
+
+
+def _review(review: Review, left: int) -> News:
+    version = review.version
+    workload, people = version.workload, _next_to_act(review)
+    if left < 0:
+        people |= audience.keepers(version) | audience.holders(workload, Role.CHAIR)
+    kind, state = ("review.overdue", "overdue") if left < 0 else ("review.due", f"due {_when(left)}")
+    awaited = "its engineer" if _needs_mending(review) else ", ".join(review.missing_roles())
+    detail = f"{version} {'was' if left < 0 else 'is'} due on {day(review.due_on)}. It is waiting for {awaited}."
+    title = f"The review of {workload} is {state}"
+    return News(kind, title, detail, first_page(version), people, workload, is_urgent=left < 0)
+
+
+def _needs_mending(review: Review) -> bool:
+    return review.version.has_gaps or review.state == Review.State.CHANGES_REQUESTED
+
+
+def _next_to_act(review: Review) -> set[int]:
+    return audience.keepers(review.version) if _needs_mending(review) else audience.yet_to_sign(review)
+
+
+def _failing_seals() -> Iterator[Due]:
+    unfinished = Job.objects.filter(kind="seal").exclude(state=Job.State.DONE)
+    for job in unfinished.filter(attempts__gte=SEAL_ATTEMPTS) | unfinished.filter(state=Job.State.FAILED):
+        yield f"seal:{job.subject_id}:keepers", partial(_unsealed, job)
+        yield f"seal:{job.subject_id}:administrators", partial(_unsealed_for_administrators, job)
+
+
+def _unsealed(job: Job) -> News:
+    approval = Approval.objects.get(pk=job.subject_id)
+    workload, people = approval.workload, audience.keepers(approval.version)
+    detail = "The approval stands, but its PDF could not be sealed. The administrators have been told."
+    return News(
+        "seal.failing", f"The PDF of {workload} is delayed", detail, workload.get_absolute_url(), people, workload
+    )
+
+
+def _unsealed_for_administrators(job: Job) -> News:
+    """They can mend it, and may not be allowed to know which workload it is."""
+    people = User.objects.filter(is_administrator=True).values_list("pk", flat=True)
+    title, detail = "An approval’s PDF cannot be sealed", f"Job {job.pk} keeps failing. {job.error}"
+    return News("seal.failing", title, detail, reverse("operations:jobs"), people, is_urgent=True, is_personal=True)

@@ -1,0 +1,1 @@
+"""Signed posts to Slack, Teams or any receiver."""

@@ -1,0 +1,30 @@
+from portal.jobs.models import Job
+from portal.jobs.queue import handler, periodic
+from portal.notifications import mail, reminders
+from portal.notifications.following import follow_trail
+from portal.notifications.models import Delivery, Mail
+from portal.notifications.webhooks import sending
+
+ATTEMPTS = 100  # With the queue's back-off, about a day.
+
+
+@periodic(minutes=5 / 60)
+def spread_news() -> None:
+    follow_trail()
+    mail.gather_mail()
+
+
+@periodic(minutes=5)
+def remind() -> None:
+    reminders.remind()
+
+
+@handler("mail", max_attempts=ATTEMPTS)
+def send_mail(job: Job) -> None:
+    mail.send_mail(Mail.objects.get(pk=job.subject_id))
+
+
+@handler("webhook", max_attempts=ATTEMPTS)
+def deliver(job: Job) -> None:
+    if delivery := Delivery.objects.filter(pk=job.subject_id, sent_at=None).first():
+        sending.deliver(delivery)
