@@ -16,8 +16,12 @@ from portal.accounts.teams import add_team
 from portal.accounts.tokens import issue_token
 from portal.demo.people import TEAMS, Cast
 from portal.demo.stories import STORIES
+from portal.notifications.following import follow_trail
+from portal.notifications.models import Notification
+from portal.notifications.reminders import remind
 
 YEAR = timedelta(days=365)
+STILL_UNREAD = timedelta(days=7)
 BETWEEN_STEPS = timedelta(minutes=7)
 
 
@@ -28,7 +32,11 @@ def seed() -> dict[str, Any]:
         accounts = _add_people()
         # `merge` resumes a story only after the clock has moved to the day that it asked for.
         for step, days_ago in enumerate(heapq.merge(*(story() for story in STORIES), reverse=True)):
+            follow_trail()
             clock.move_to(morning - timedelta(days=days_ago) + step * BETWEEN_STEPS)
+            remind()
+    follow_trail()
+    Notification.objects.filter(notice__at__lt=morning - STILL_UNREAD).update(read_at=morning)
     return {"token": issue_token(Cast.ENGINEER.user, "Demo", expires_on=None)[1], "accounts": accounts}
 
 

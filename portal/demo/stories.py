@@ -133,7 +133,7 @@ def contracts() -> Story:
     """An ASSIST that waits for risk, once finance has its answer."""
     yield 17
     about = "Marks up a supplier's contract against the playbook, for counsel to check."
-    workload = add_workload("contracts", "Contract review", "operations", "CC-300 Legal", 140, about)
+    workload = add_workload("contracts", "Contract mark-up", "operations", "CC-300 Legal", 140, about)
     follow_shared(workload)
     version = publish(workload, evidence(Example.CONTRACTS))
     yield 12

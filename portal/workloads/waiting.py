@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.urls import reverse
 
 from assurance.presentation.numbers import day
@@ -51,13 +51,17 @@ def reviews_to_sign(user: User) -> QuerySet[Review]:
     reviews = Review.objects.filter(lacks_my_role, state=Review.State.OPEN, version__has_gaps=False)
     if not user.may_combine_roles:
         reviews = reviews.exclude(Exists(signatures.filter(signer=user)))
-    reviews = reviews.annotate(is_renewal=Exists(Approval.objects.filter(workload=OuterRef("version__workload"))))
-    return reviews.exclude(version__uploaded_by=user).select_related("version__workload").order_by("due_on", "pk")
+    given = signatures.order_by().values("review").annotate(count=Count("pk")).values("count")
+    approvals = Approval.objects.filter(workload=OuterRef("version__workload"))
+    reviews = reviews.exclude(version__uploaded_by=user).annotate(signed=Subquery(given), is_renewal=Exists(approvals))
+    return reviews.select_related("version__workload").order_by("due_on", "pk")
 
 
-def _signature(review: Review) -> Item:
+def _signature(review: Any) -> Item:
     version = review.version
     detail = f"{version} has the verdict {version.verdict}. The review is due on {day(review.due_on)}."
+    if review.signed == len(SIGNING_ROLES) - 1:
+        detail += " Yours is the last signature that it needs."
     status = "Overdue" if review.is_overdue else "To sign"
     url = first_page(version, review.is_renewal)
     return Item("sign", f"Review {version.workload}", detail, url, status, review.is_overdue)
