@@ -48,5 +48,5 @@ def _in_words(workload: Json) -> str:
     else:
         approval = f"{workload['decision']} is {workload['standing']}"
     latest = f" Version {workload['version']} has the verdict {workload['verdict']}." if workload["version"] else ""
-    overdue = " A condition is overdue." if workload["has_overdue_condition"] else ""
+    overdue = " A condition is overdue." if workload["condition_overdue_since"] else ""
     return f"{approval}.{latest}{overdue}"

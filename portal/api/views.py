@@ -42,3 +42,9 @@ class WithReason(Endpoint):
     def post(self, request: Request, **where: str | int) -> Response:
         self.service(self.find(self.user, **where), self.user, **validated(ReasonSerializer, request))
         return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class DownloadEndpoint(Endpoint):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple:
+        """A client may ask for the file's own type, which no renderer has."""
+        return super().perform_content_negotiation(request, force=True)

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from portal.api.fields import validated
-from portal.api.views import Endpoint
+from portal.api.views import DownloadEndpoint, Endpoint
 from portal.documents.audit_pack import download_audit_pack
 from portal.documents.delivery import version_pdf
 from portal.documents.verification import refuse_oversized, verify_code, verify_pdf
@@ -32,12 +32,6 @@ class VerificationSerializer(serializers.Serializer):
     decision = serializers.ChoiceField(Decision.choices, allow_null=True)
     expires_on = serializers.DateField(allow_null=True)
     sha256 = serializers.CharField(allow_null=True)
-
-
-class DownloadEndpoint(Endpoint):
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple:
-        """A client may ask for the file's own type, which no renderer has."""
-        return super().perform_content_negotiation(request, force=True)
 
 
 class Pdf(DownloadEndpoint):

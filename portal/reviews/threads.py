@@ -91,7 +91,8 @@ def resolve(thread: Thread, user: User) -> None:
     thread.save()
     if not thread.workload.threads.blocking().filter(requests_changes=True).exists():
         waiting = Review.objects.filter(version__workload=thread.workload, state=Review.State.CHANGES_REQUESTED)
-        waiting.update(state=Review.State.OPEN)
+        if waiting.update(state=Review.State.OPEN):
+            chain.append("changes.settled", user, thread.workload, version=thread.workload.versions.all()[0].number)
     _record("thread.resolved", thread, user)
 
 

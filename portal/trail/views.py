@@ -1,5 +1,3 @@
-import csv
-import io
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -11,6 +9,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from portal.pages import SignedInRequest
+from portal.spreadsheets import BYTE_ORDER_MARK, Cell, csv_lines
 from portal.trail.models import Event
 from portal.trail.search import EventFilter
 from portal.trail.wording import describe
@@ -51,16 +50,13 @@ def _json(data: dict[str, Any], indent: int | None = None) -> str:
 
 def _csv(events: QuerySet[Event]) -> Iterator[str]:
     """A query for each batch, so that a slow download holds no cursor open."""
-    yield "\N{BYTE ORDER MARK}" + ",".join(COLUMNS) + "\r\n"  # Excel needs the mark to read UTF-8.
+    yield BYTE_ORDER_MARK + csv_lines([COLUMNS])
     batch = list(events[:EXPORT_BATCH])
     while batch:
-        text = io.StringIO()
-        csv.writer(text).writerows(map(_row, batch))
-        yield text.getvalue()
+        yield csv_lines(map(_row, batch))
         batch = list(events.filter(sequence__lt=batch[-1].sequence)[:EXPORT_BATCH])
 
 
-def _row(event: Event) -> list[object]:
+def _row(event: Event) -> list[Cell]:
     words = [event.workload.slug if event.workload else "", event.actor_name, event.action, describe(event)]
-    inert = [f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text for text in words]
-    return [event.sequence, event.at.isoformat(), *inert, _json(event.data), event.previous_hash, event.hash]
+    return [event.sequence, event.at.isoformat(), *words, _json(event.data), event.previous_hash, event.hash]

@@ -20,6 +20,7 @@ from portal.workloads import services
 from portal.workloads.lookups import get_upload, get_version, get_workload
 from portal.workloads.models import Original, Upload, Version, Workload
 from portal.workloads.register import register
+from portal.workloads.search import RegisterFilter
 from portal.workloads.serializers import (
     DetailsSerializer,
     NewUploadSerializer,
@@ -54,19 +55,20 @@ class Waiting(Endpoint):
 
 
 class Workloads(ListEndpoint):
-    """The register of the workloads that you can see."""
+    """The register of the workloads that you can see, today or as of a past date."""
 
     serializer_class = WorkloadSerializer
     queryset = Workload.objects.none()
+    filterset_class = RegisterFilter
 
     def rows(self) -> QuerySet[Workload]:
-        return register(self.user)
+        return Workload.objects.visible_to(self.user)
 
     @extend_schema(request=NewWorkloadSerializer, responses={201: WorkloadSerializer})
     def post(self, request: Request) -> Response:
         """Add a workload."""
         workload = services.create_workload(self.user, **validated(NewWorkloadSerializer, request))
-        return self.show(self.rows().get(pk=workload.pk), status.HTTP_201_CREATED)
+        return self.show(register(self.user).get(pk=workload.pk), status.HTTP_201_CREATED)
 
 
 class OneWorkload(Endpoint):

@@ -3,6 +3,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from django.db import models
+from django.db.models.functions import Lower
 from django.urls import reverse
 
 from assurance.case import Case, Costs, Metrics
@@ -34,8 +35,8 @@ class Workload(models.Model):
     objects = WorkloadQuerySet.as_manager()
 
     class Meta:
-        ordering = ["name", "pk"]
-        indexes = [models.Index(fields=["name", "id"])]
+        ordering = [Lower("name"), "pk"]
+        indexes = [models.Index(Lower("name"), "id", name="workloads_by_name")]
 
     def __str__(self) -> str:
         return self.name
@@ -139,6 +140,7 @@ class Version(Immutable):
     evidence_digest = models.CharField(max_length=64)
     contract_digest = models.CharField(max_length=64)
     has_gaps = models.BooleanField()
+    doubts_cost_or_date = models.BooleanField(default=False)
     figures = models.JSONField()
 
     objects = VersionQuerySet.as_manager()

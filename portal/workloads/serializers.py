@@ -24,7 +24,8 @@ class WorkloadSerializer(serializers.ModelSerializer):
     decision = serializers.ChoiceField(Decision.choices, source="standing_decision", allow_null=True)
     approved_version = serializers.IntegerField(allow_null=True)
     expires_on = serializers.DateField(allow_null=True)
-    has_overdue_condition = serializers.BooleanField()
+    exception_ends_on = serializers.DateField(allow_null=True)
+    condition_overdue_since = serializers.DateField(allow_null=True, help_text="The earliest missed due date.")
     pdf_url = serializers.SerializerMethodField()
 
     class Meta:
@@ -32,7 +33,7 @@ class WorkloadSerializer(serializers.ModelSerializer):
         fields = [
             *("slug", "name", "description", "team", "owner", "cost_centre", "monthly_volume"),
             *("version", "verdict", "review", "standing", "decision", "approved_version", "expires_on"),
-            *("has_overdue_condition", "pdf_url"),
+            *("exception_ends_on", "condition_overdue_since", "pdf_url"),
         ]
 
     def get_pdf_url(self, workload: Any) -> str | None:

@@ -114,6 +114,7 @@ def _add_version(
         evidence_digest=case.evidence_digest,
         contract_digest=case.contract_digest,
         has_gaps=bool(case.gaps),
+        doubts_cost_or_date=any(ground.doubts_cost_or_date for ground in case.grounds),
         figures=case.model_dump(mode="json", include={"metrics", "costs"}),
     )
     stored = StoredCase.objects.create(version=version, case=case.model_dump_json(), break_even=evaluation.break_even)

@@ -128,12 +128,12 @@ def test_revocation_is_final(workload, version, risk, finance):
 
 def test_an_overdue_condition_shows_until_it_is_met(workload, version, engineer, time_machine):
     approve(version, conditions=(NewCondition("Add a spend alert", engineer, timezone.localdate()),))
-    assert not row(workload).has_overdue_condition
+    assert not row(workload).condition_overdue_since
     time_machine.move_to(timezone.now() + timedelta(days=1))
-    assert row(workload).has_overdue_condition
+    assert row(workload).condition_overdue_since
 
     terms.meet_condition(Condition.objects.get(), engineer, "The alert is live.")
-    assert not row(workload).has_overdue_condition
+    assert not row(workload).condition_overdue_since
 
 
 def test_standing_can_be_read_as_of_a_past_moment(workload, version, risk):

@@ -1,0 +1,55 @@
+"""An agenda as it is read: on the page, in the API and in the pack."""
+
+import hashlib
+
+import rfc8785
+from django.db.models import Count, Q, QuerySet
+
+from assurance.presentation.figures import METRICS, written
+from portal.board.models import Item, Meeting
+from portal.reviews.models import Approval, Standing
+
+COMPARED = ("acceptable_rate", "cost_per_acceptable_outcome_usd", "incremental_net_value_vs_baseline_usd")
+
+
+def read_items(meeting: Meeting, items: QuerySet[Item]) -> list[Item]:
+    """Each with its review and standing: today's or, once the minutes are final, those of that moment."""
+    related = ("version__workload__team", "version__workload__owner", "version__review", "approved_version")
+    signed = Count("version__review__signatures", filter=Q(version__review__signatures__voided_at=None))
+    rows = list(items.select_related(*related).annotate(signatures=signed).order_by("position"))
+    if not meeting.finalised_at:
+        approvals = Approval.objects.current().filter(workload__in=[item.version.workload_id for item in rows])
+        last = {approval.workload_id: approval for approval in approvals.with_standing().select_related("version")}
+        for item in rows:
+            approval = last.get(item.version.workload_id)
+            item.review_state = item.version.review.state
+            item.standing = approval.standing if approval else Standing.NONE
+            item.decision = approval.standing_decision if approval else ""
+            item.approved_version = approval.version if approval else None
+    return rows
+
+
+def changes(item: Item) -> list[tuple[str, str, str]]:
+    """The main figures of the last approved version, beside this later one's."""
+    approved = item.approved_version
+    if approved is None or approved.number >= item.version.number:
+        return []
+    return [
+        (METRICS[name].label, written(approved.metrics, name), written(item.version.metrics, name)) for name in COMPARED
+    ]
+
+
+def agenda_digest(meeting: Meeting, items: list[Item]) -> str:
+    """Changes when a pack that was made from these items no longer tells the board how things stand."""
+    facts = [
+        [
+            *(item.version_id, item.version.workload.latest_version_id, item.reason, item.version.review.decision),
+            *(item.signatures, item.review_state, item.standing, item.decision),
+        ]
+        for item in items
+    ]
+    return digest([meeting.title, meeting.held_on.isoformat(), facts])
+
+
+def digest(value: list) -> str:
+    return hashlib.sha256(rfc8785.dumps(value)).hexdigest()

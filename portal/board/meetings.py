@@ -1,0 +1,168 @@
+"""Calling a meeting, and editing its agenda."""
+
+from datetime import date, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from portal.accounts.access import require_role
+from portal.accounts.models import Role, Team, User
+from portal.board.models import Item, Meeting, Topic
+from portal.board.proposals import proposals, within_reach
+from portal.refusals import Invalid, Refused
+from portal.trail import chain
+from portal.workloads.models import Version
+
+MAX_ITEMS = 50
+MAX_REASON = 1000
+FURTHEST = timedelta(days=2 * 366)
+
+
+@transaction.atomic
+def call_meeting(user: User, title: str, held_on: date, team: Team | None = None) -> Meeting:
+    """With the agenda that is proposed for that day."""
+    require_role(user, team, Role.CHAIR)
+    _check_date(held_on)
+    chain.lock()
+    meeting = Meeting.objects.create(title=title, held_on=held_on, team=team, called_by=user)
+    record("meeting.called", meeting, user)
+    for position, proposal in enumerate(proposals(meeting, within_reach(meeting)), start=1):
+        item = meeting.items.create(
+            version_id=proposal.version_id, position=position, topic=proposal.topic, reason=proposal.reason
+        )
+        record_item("agenda.added", item, user)
+    return meeting
+
+
+@transaction.atomic
+def change_meeting(meeting: Meeting, user: User, title: str | None = None, held_on: date | None = None) -> None:
+    lock_open(meeting, user)
+    title, held_on = title or meeting.title, held_on or meeting.held_on
+    if held_on != meeting.held_on:
+        _check_date(held_on)
+    if (title, held_on) != (meeting.title, meeting.held_on):
+        meeting.title, meeting.held_on = title, held_on
+        meeting.save()
+        record("meeting.changed", meeting, user)
+
+
+@transaction.atomic
+def cancel_meeting(meeting: Meeting, user: User) -> None:
+    lock_open(meeting, user)
+    if meeting.notes or meeting.items.exclude(minute="").exists():
+        raise Refused("has_minutes", "This meeting has minutes, so it cannot be cancelled. Make them final instead.")
+    meeting.cancelled_at = timezone.now()
+    meeting.save()
+    record("meeting.cancelled", meeting, user)
+
+
+@transaction.atomic
+def add_item(meeting: Meeting, user: User, version: Version, reason: str = "") -> Item:
+    """With no reason, it gets the one that would have proposed it."""
+    lock_open(meeting, user)
+    _check_version(meeting, version)
+    if (count := meeting.items.count()) >= MAX_ITEMS:
+        raise Refused("agenda_full", f"An agenda holds at most {MAX_ITEMS} items. Remove one, or call another meeting.")
+    topic, proposed = _why(meeting, version)
+    item = meeting.items.create(version=version, position=count + 1, topic=topic, reason=reason.strip() or proposed)
+    record_item("agenda.added", item, user)
+    return item
+
+
+@transaction.atomic
+def change_item(
+    item: Item, user: User, reason: str | None = None, position: int | None = None, version: int | None = None
+) -> None:
+    """`version` is the number of another version of the same workload."""
+    _lock_item(item, user)
+    before = item.reason, item.position, item.version_id
+    if version not in (None, item.version.number):
+        proposed = _change_version(item, version)
+        item.reason = proposed if reason in (None, item.reason) else str(reason).strip()
+    elif reason is not None:
+        item.reason = reason.strip()
+    if position is not None:
+        others = list(item.meeting.items.exclude(pk=item.pk))
+        _number([*others[: position - 1], item, *others[position - 1 :]])
+    if (item.reason, item.position, item.version_id) != before:
+        item.save()
+        record_item("agenda.changed", item, user)
+
+
+@transaction.atomic
+def remove_item(item: Item, user: User) -> None:
+    _lock_item(item, user)
+    _require_no_minute(item)
+    record_item("agenda.removed", item, user)
+    item.delete()
+    _number(list(item.meeting.items.all()))
+
+
+def lock_open(meeting: Meeting, user: User) -> None:
+    chain.lock()
+    meeting.refresh_from_db()
+    require_open(meeting, user)
+
+
+def require_open(meeting: Meeting, user: User) -> None:
+    require_role(user, meeting.team_id, Role.CHAIR)
+    if meeting.cancelled_at:
+        raise Refused("meeting_cancelled", "This meeting was cancelled, so nothing about it can change.")
+    if meeting.finalised_at:
+        raise Refused("minutes_final", "The minutes are final, so nothing about this meeting can change.")
+
+
+def record(action: str, meeting: Meeting, user: User | None, **data: object) -> None:
+    """Administrators read these events, so they hold no title and name no workload."""
+    chain.append(action, user, meeting=meeting.pk, held_on=meeting.held_on, **data)
+
+
+def record_item(action: str, item: Item, user: User, **data: object) -> None:
+    about = {"meeting": item.meeting_id, "held_on": item.meeting.held_on, "version": item.version.number}
+    chain.append(action, user, item.version.workload, **about, **data)
+
+
+def _lock_item(item: Item, user: User) -> None:
+    lock_open(item.meeting, user)
+    try:
+        item.refresh_from_db()
+    except Item.DoesNotExist:
+        raise Refused("item_removed", "This item has just been removed from the agenda.") from None
+
+
+def _change_version(item: Item, number: int | None) -> str:
+    _require_no_minute(item)
+    if (version := item.version.workload.versions.filter(number=number).first()) is None:
+        raise Invalid("no_such_version", f"{item.version.workload} has no version {number}.", field="version")
+    _check_version(item.meeting, version)
+    item.version = version
+    item.topic, reason = _why(item.meeting, version)
+    return reason
+
+
+def _why(meeting: Meeting, version: Version) -> tuple[Topic, str]:
+    found = proposals(meeting, within_reach(meeting).filter(pk=version.workload_id))
+    return (found[0].topic, found[0].reason) if found and found[0].version_id == version.pk else (Topic.OTHER, "")
+
+
+def _number(items: list[Item]) -> None:
+    for position, item in enumerate(items, start=1):
+        item.position = position
+    Item.objects.bulk_update(items, ["position"])
+
+
+def _require_no_minute(item: Item) -> None:
+    if item.minute:
+        raise Refused("has_minute", f"There is a minute on {item}. Clear it first.")
+
+
+def _check_version(meeting: Meeting, version: Version) -> None:
+    if not within_reach(meeting).filter(pk=version.workload_id).exists():
+        raise Invalid("other_team", f"This meeting takes only workloads of {meeting.team}.", field="workload")
+    if meeting.items.filter(version=version).exists():
+        raise Refused("already_on_agenda", f"{version} of {version.workload} is already on the agenda.")
+
+
+def _check_date(held_on: date) -> None:
+    if abs(held_on - timezone.localdate()) > FURTHEST:
+        raise Invalid("date_too_far", "Choose a date within two years of today.", field="held_on")

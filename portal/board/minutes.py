@@ -1,0 +1,71 @@
+"""Writing a meeting's minutes, and making them final. A minute approves nothing: only signatures do."""
+
+from collections.abc import Mapping
+
+from django.db import transaction
+from django.utils import timezone
+
+from assurance.presentation.numbers import day
+from portal.accounts.models import User
+from portal.board.agenda import digest, read_items
+from portal.board.meetings import lock_open, record, record_item
+from portal.board.models import Item, Meeting
+from portal.refusals import Invalid, Refused
+
+MAX_MINUTE = 10_000
+MAX_ATTENDEES = 2000
+
+
+@transaction.atomic
+def write_minutes(
+    meeting: Meeting,
+    user: User,
+    minutes: Mapping[int, str] | None = None,
+    attendees: str | None = None,
+    notes: str | None = None,
+) -> None:
+    """`minutes` is by the item's id. Whatever is not given stays as it is."""
+    lock_open(meeting, user)
+    require_held(meeting)
+    before, items = minutes_digest(meeting), meeting.items.in_bulk()
+    for item_id, minute in (minutes or {}).items():
+        if item_id not in items:
+            raise Invalid("not_on_agenda", f"Nothing was saved: item {item_id} is not on this agenda.", "minutes")
+        meeting.items.filter(pk=item_id).update(minute=minute.strip())
+    meeting.attendees = meeting.attendees if attendees is None else attendees.strip()
+    meeting.notes = meeting.notes if notes is None else notes.strip()
+    meeting.save()
+    if (after := minutes_digest(meeting)) != before:
+        record("minutes.written", meeting, user, digest=after)
+
+
+@transaction.atomic
+def finalise_minutes(meeting: Meeting, user: User, seen: str | None = None) -> None:
+    """`seen` is the digest of the minutes that the chair read."""
+    lock_open(meeting, user)
+    require_held(meeting)
+    if seen not in (None, minutes_digest(meeting)):
+        raise Refused(
+            "stale_page", "Nothing was recorded: the minutes changed while you were reading. Read them again."
+        )
+    items = read_items(meeting, meeting.items.all())
+    if not meeting.attendees:
+        raise Refused("minutes_incomplete", "Say in the minutes who was present.")
+    if bare := next((item for item in items if not item.minute), None):
+        raise Refused("minutes_incomplete", f"There is no minute on {bare}. Write one, even if it is “Deferred”.")
+    Item.objects.bulk_update(items, ["review_state", "standing", "decision", "approved_version"])
+    meeting.finalised_at, meeting.finalised_by = timezone.now(), user
+    meeting.save()
+    for item in items:
+        record_item("minute.recorded", item, user, minute=item.minute)
+    record("minutes.finalised", meeting, user, digest=minutes_digest(meeting))
+
+
+def minutes_digest(meeting: Meeting) -> str:
+    items = [list(row) for row in meeting.items.values_list("version_id", "reason", "minute")]
+    return digest([meeting.title, meeting.held_on.isoformat(), meeting.attendees, meeting.notes, items])
+
+
+def require_held(meeting: Meeting) -> None:
+    if meeting.held_on > timezone.localdate():
+        raise Refused("not_held_yet", f"Minutes can be written from the day of the meeting, {day(meeting.held_on)}.")

@@ -1,0 +1,134 @@
+from typing import Self
+
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.urls import reverse
+from django.utils import timezone
+
+from portal.accounts.models import Grant, Team, User
+from portal.files.models import Blob
+from portal.reviews.models import Decision, Review, Standing
+from portal.workloads.models import Version
+
+
+class MeetingQuerySet(models.QuerySet["Meeting"]):
+    def wholly_visible_to(self, user: User) -> Self:
+        """With their packs and general minutes, which may speak of any workload within the meeting's reach."""
+        return self.filter(_within_reach(user))
+
+    def visible_to(self, user: User) -> Self:
+        """Others see a meeting of all teams where one of their workloads is on its agenda, and only those items."""
+        return self.filter(_within_reach(user) | Exists(Item.objects.visible_to(user).filter(meeting=OuterRef("pk"))))
+
+
+def _within_reach(user: User) -> Exists:
+    return Exists(Grant.objects.current().filter(Q(team=None) | Q(team=OuterRef("team")), user=user))
+
+
+class Meeting(models.Model):
+    """A review meeting of one team or, with no team, of all."""
+
+    class State(models.TextChoices):
+        PLANNED = "planned", "Planned"
+        HELD = "held", "Minutes to write"
+        FINAL = "final", "Minutes final"
+        CANCELLED = "cancelled", "Cancelled"
+
+    title = models.CharField(max_length=120)
+    held_on = models.DateField()
+    team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="meetings")
+    called_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    attendees = models.TextField(blank=True)
+    notes = models.TextField(blank=True)  # The minutes that concern no one item.
+    finalised_at = models.DateTimeField(null=True)
+    finalised_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    cancelled_at = models.DateTimeField(null=True)
+
+    objects = MeetingQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-held_on", "-pk"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("board:meeting", args=[self.pk])
+
+    @property
+    def state(self) -> State:
+        if self.cancelled_at:
+            return self.State.CANCELLED
+        if self.finalised_at:
+            return self.State.FINAL
+        return self.State.HELD if self.held_on <= timezone.localdate() else self.State.PLANNED
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.cancelled_at or self.finalised_at)
+
+
+class Topic(models.TextChoices):
+    """Why a version comes before the board, the most pressing first."""
+
+    SUSPENDED = "suspended", "Suspended"
+    EXPIRING = "expiring", "Expiry"
+    READY = "ready", "For decision"
+    OVERDUE = "overdue", "Overdue"
+    OTHER = "other", "For discussion"
+
+
+class ItemQuerySet(models.QuerySet["Item"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(version__workload__team__in=Team.objects.visible_to(user))
+
+
+class Item(models.Model):
+    """One version on an agenda, and what the meeting said of it."""
+
+    meeting = models.ForeignKey(Meeting, models.PROTECT, related_name="items")
+    version = models.ForeignKey(Version, models.PROTECT, related_name="agenda_items")
+    position = models.PositiveIntegerField()
+    topic = models.CharField(max_length=12, choices=Topic)
+    reason = models.TextField(blank=True)
+    minute = models.TextField(blank=True)
+
+    # The version's review, and its workload's approval. Stored when the minutes become final; until then, as read.
+    review_state = models.CharField(max_length=20, choices=Review.State, blank=True)
+    standing = models.CharField(max_length=12, choices=Standing, blank=True)
+    decision = models.CharField(max_length=6, choices=Decision, blank=True)
+    approved_version = models.ForeignKey(Version, models.PROTECT, null=True, related_name="+")
+
+    objects = ItemQuerySet.as_manager()
+
+    signatures: int  # Set by `read_items`.
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["meeting", "version"], name="one_item_per_version")]
+
+    def __str__(self) -> str:
+        return f"{self.version.workload}, version {self.version.number}"
+
+    def get_absolute_url(self) -> str:
+        return f"{reverse('board:meeting', args=[self.meeting_id])}#item-{self.pk}"
+
+    @property
+    def tone(self) -> str:
+        return {"suspended": "bad", "expiring": "warn", "overdue": "warn"}.get(self.topic, "neutral")
+
+
+class Pack(models.Model):
+    """The PDF for a meeting. Its last one is the one that is served; the trail has the hash of each."""
+
+    meeting = models.ForeignKey(Meeting, models.PROTECT, related_name="packs")
+    requested_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    pdf = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")  # None until a worker has made it.
+    made_at = models.DateTimeField(null=True)
+    agenda_digest = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Pack for {self.meeting}"

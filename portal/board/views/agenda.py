@@ -1,0 +1,49 @@
+from functools import partial
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from portal.board import meetings
+from portal.board.forms import ItemForm, NewItemForm
+from portal.board.lookups import find_version, get_item, get_meeting
+from portal.board.proposals import further_proposals
+from portal.pages import Action, SignedInRequest, action_page, posted, refusals_as_messages, refusals_on
+
+
+def add_item(request: SignedInRequest, meeting_id: int) -> HttpResponse:
+    meeting = get_meeting(request.user, meeting_id)
+    meetings.require_open(meeting, request.user)
+    form = NewItemForm(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            version = find_version(request.user, form.cleaned_data["workload"], form.cleaned_data["version"])
+            return redirect(meetings.add_item(meeting, request.user, version, form.cleaned_data["reason"]))
+    context = {"meeting": meeting, "form": form, "proposals": further_proposals(meeting)}
+    return render(request, "board/add_item.html", context)
+
+
+def edit_item(request: SignedInRequest, meeting_id: int, item_id: int) -> HttpResponse:
+    item = get_item(request.user, meeting_id, item_id)
+    meetings.require_open(item.meeting, request.user)
+    initial = {"reason": item.reason, "version": item.version.number, "position": item.position}
+    latest = f"The latest is {str(item.version.workload.latest_version).lower()}."
+    action = Action(f"Change the item on {item.version.workload}", latest, "Save", "The agenda is saved.")
+    change, form = partial(meetings.change_item, item, request.user), ItemForm(posted(request), initial=initial)
+    return action_page(request, action, form, change, item.meeting.get_absolute_url(), item.meeting)
+
+
+@require_POST
+def raise_item(request: SignedInRequest, meeting_id: int, item_id: int) -> HttpResponse:
+    item = get_item(request.user, meeting_id, item_id)
+    meetings.change_item(item, request.user, position=max(item.position - 1, 1))
+    return redirect(item)
+
+
+@require_POST
+def remove_item(request: SignedInRequest, meeting_id: int, item_id: int) -> HttpResponse:
+    item = get_item(request.user, meeting_id, item_id)
+    meetings.require_open(item.meeting, request.user)
+    with refusals_as_messages(request):
+        meetings.remove_item(item, request.user)
+    return redirect(item.meeting)

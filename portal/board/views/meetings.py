@@ -1,0 +1,118 @@
+from functools import partial
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from portal.accounts.models import Role, Team
+from portal.board import meetings, minutes, packs
+from portal.board.agenda import changes, read_items
+from portal.board.forms import MeetingForm, MinutesForm, NewMeetingForm, SeenForm
+from portal.board.lookups import get_meeting, get_whole_meeting, list_meetings
+from portal.board.proposals import MOST_PROPOSED
+from portal.pages import Action, SignedInRequest, action_page, paginate, posted, refusals_as_messages, refusals_on
+from portal.refusals import Forbidden
+
+
+@require_safe
+def meeting_list(request: SignedInRequest) -> HttpResponse:
+    context = {"page_obj": paginate(request, list_meetings(request.user)), "can_call": _chairs_a_team(request)}
+    return render(request, "board/meetings.html", context)
+
+
+def new_meeting(request: SignedInRequest) -> HttpResponse:
+    if not _chairs_a_team(request):
+        raise Forbidden("role_required", "Only a board chair calls a meeting. An administrator can grant that role.")
+    form = NewMeetingForm(request.user, posted(request), initial={"title": "Agent review board"})
+    if form.is_valid():
+        with refusals_on(form):
+            meeting = meetings.call_meeting(request.user, **form.cleaned_data)
+            if meeting.items.count() == MOST_PROPOSED:
+                messages.info(request, "These are the most pressing items. “Add an item” lists any others.")
+            return redirect(meeting)
+    explanation = "The agenda starts with whatever is suspended, ready for a decision, or expiring or overdue by then."
+    action = Action("Call a meeting", explanation, "Propose an agenda", "")
+    context = {"action": action, "form": form, "back": reverse("board:meetings"), "subject": "Meetings"}
+    return render(request, "action.html", context)
+
+
+@require_safe
+def meeting_page(request: SignedInRequest, meeting_id: int) -> HttpResponse:
+    meeting = get_meeting(request.user, meeting_id)
+    roles = request.user.roles_in(meeting.team_id)
+    items = read_items(meeting, meeting.items.visible_to(request.user))
+    pack = packs.pack_status(meeting, items) if roles else None
+    if "HX-Request" in request.headers:  # The page asks while its pack is being made.
+        return HttpResponse(status=204) if pack and pack.is_being_made else HttpResponseClientRefresh()
+    context = {
+        "meeting": meeting,
+        "entries": [(item, changes(item)) for item in items],
+        "sees_all": bool(roles),
+        "can_edit": Role.CHAIR in roles and meeting.is_open,
+        "pack": pack,
+    }
+    return render(request, "board/meeting.html", context)
+
+
+def edit_meeting(request: SignedInRequest, meeting_id: int) -> HttpResponse:
+    meeting = get_meeting(request.user, meeting_id)
+    meetings.require_open(meeting, request.user)
+    form = MeetingForm(posted(request), initial={"title": meeting.title, "held_on": meeting.held_on})
+    action = Action("Change the title or date", "The agenda stays as it is.", "Save", "The meeting is saved.")
+    change = partial(meetings.change_meeting, meeting, request.user)
+    return action_page(request, action, form, change, meeting.get_absolute_url(), meeting)
+
+
+def cancel_meeting(request: SignedInRequest, meeting_id: int) -> HttpResponse:
+    meeting = get_meeting(request.user, meeting_id)
+    meetings.require_open(meeting, request.user)
+    explanation = "It stays on the record as cancelled, and cannot be called again."
+    action = Action("Cancel this meeting", explanation, "Cancel the meeting", "It is cancelled.", dangerous=True)
+    cancel = partial(meetings.cancel_meeting, meeting, request.user)
+    return action_page(request, action, forms.Form(posted(request)), cancel, meeting.get_absolute_url(), meeting)
+
+
+@require_POST
+def make_pack(request: SignedInRequest, meeting_id: int) -> HttpResponse:
+    meeting = get_meeting(request.user, meeting_id)
+    meetings.require_open(meeting, request.user)
+    with refusals_as_messages(request):
+        packs.request_pack(meeting, request.user)
+    return redirect(meeting)
+
+
+@require_safe
+def pack(request: SignedInRequest, meeting_id: int) -> HttpResponseBase:
+    return packs.pack_pdf(get_whole_meeting(request.user, meeting_id)).response(as_attachment=False)
+
+
+def write_minutes(request: SignedInRequest, meeting_id: int) -> HttpResponse:
+    meeting = get_meeting(request.user, meeting_id)
+    meetings.require_open(meeting, request.user)
+    minutes.require_held(meeting)
+    form = MinutesForm(meeting, list(meeting.items.select_related("version__workload")), posted(request))
+    explanation = "Each team reads the minute on its own workload, so name no other in it. Markdown works."
+    action = Action("Write the minutes", explanation, "Save the draft", "The draft minutes are saved.")
+
+    def save(**_: str) -> None:
+        minutes.write_minutes(meeting, request.user, **form.changes())
+
+    return action_page(request, action, form, save, meeting.get_absolute_url(), meeting)
+
+
+def finalise_minutes(request: SignedInRequest, meeting_id: int) -> HttpResponse:
+    meeting = get_meeting(request.user, meeting_id)
+    meetings.require_open(meeting, request.user)
+    form = SeenForm(posted(request), initial={"seen": minutes.minutes_digest(meeting)})
+    explanation = "Nobody can change this meeting afterwards. Minutes approve nothing: only three signatures do."
+    action = Action("Make the minutes final", explanation, "Make them final", "The minutes are final.")
+    finalise = partial(minutes.finalise_minutes, meeting, request.user)
+    return action_page(request, action, form, finalise, meeting.get_absolute_url(), meeting)
+
+
+def _chairs_a_team(request: SignedInRequest) -> bool:
+    return Team.objects.visible_to(request.user, Role.CHAIR).exists()
