@@ -2,10 +2,8 @@
 
 import random
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection
 
 from portal.accounts.models import SIGNING_ROLES, Role
 from portal.assumptions import services as assumptions
@@ -14,18 +12,11 @@ from portal.reviews.models import Approval, Review, Signature
 from portal.trail.models import Event
 from portal.workloads.services import create_workload
 from tests import world
-from tests.faults.production import all_jobs_done
+from tests.faults.production import all_jobs_done, at_once
 
 
 def race(*actions):
-    def run(action):
-        try:
-            return action()
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(len(actions)) as pool:
-        answers = list(pool.map(run, actions))
+    answers = at_once(*actions)
     assert all(answer.status_code < 500 for answer in answers if answer)
     return answers
 

@@ -39,13 +39,14 @@ pickle.dump({name: value for name, value in vars(settings).items() if name.isupp
 
 
 @contextmanager
-def attached(portal):
+def attached(portal, has_workers=True):
     """Meanwhile this process keeps the portal's clock, and `world.run_jobs()` waits for the portal's workers."""
     settings = _settings_of(portal)
     with ExitStack() as stack:
         stack.enter_context(_database(settings.pop("DATABASES")))
         stack.enter_context(override_settings(**settings))
-        stack.enter_context(mock.patch.object(world, "run_pending", settle))
+        if has_workers:
+            stack.enter_context(mock.patch.object(world, "run_pending", settle))
         stack.callback(portal.clock.follow().stop)
         for forget in (broker.producer.cache_clear, ContentType.objects.clear_cache):
             forget()

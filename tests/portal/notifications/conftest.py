@@ -1,4 +1,5 @@
 import pytest
+from django.utils import timezone
 
 from portal.accounts.models import Role
 from portal.notifications.following import follow_trail
@@ -36,3 +37,10 @@ def news(db):
         return told
 
     return since_last_call
+
+
+@pytest.fixture
+def clock(time_machine):
+    """It starts at noon, so that no test straddles a day or a digest."""
+    time_machine.move_to(timezone.now().replace(hour=12, minute=0))
+    return time_machine

@@ -2,10 +2,9 @@ import subprocess
 import sys
 
 import pytest
-from aiosmtpd.controller import Controller
 
 from tests.processes.portal import ROOT, Portal
-from tests.processes.running import free_port
+from tests.processes.receivers import MailServer
 
 
 def manage(folder, *arguments, **settings):
@@ -33,22 +32,11 @@ def test_a_bad_setting_is_refused_by_name(tmp_path, name, value):
 
 
 def test_mail_reaches_the_configured_server(tmp_path):
-    received = []
-
-    class Handler:
-        async def handle_DATA(self, server, session, envelope):
-            received.append((envelope.mail_from, envelope.rcpt_tos))
-            return "250 OK"
-
-    server = Controller(Handler(), hostname="127.0.0.1", port=free_port())
-    server.start()
-    try:
-        mail = {"MAIL_URL": f"smtp://127.0.0.1:{server.port}", "MAIL_FROM": "Countersign <sign@example.com>"}
+    with MailServer() as server:
+        mail = {"MAIL_URL": server.url, "MAIL_FROM": "Countersign <sign@example.com>"}
         manage(tmp_path, "sendtestemail", "risk@example.com", **mail)
-    finally:
-        server.stop()
 
-    assert received == [("sign@example.com", ["risk@example.com"])]
+    assert [(each["From"], each.recipients) for each in server.messages] == [(mail["MAIL_FROM"], ["risk@example.com"])]
 
 
 def test_pages_allow_no_inline_or_foreign_code(db, client):
