@@ -3,7 +3,6 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import FileResponse
 from django.urls import include, path
-from django_filters.utils import translate_validation
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
@@ -19,22 +18,16 @@ from portal.board.lookups import find_version, get_item, get_meeting, get_whole_
 from portal.board.models import Meeting
 from portal.board.proposals import further_proposals
 from portal.spreadsheets import XLSX
-from portal.workloads.models import Workload
-from portal.workloads.search import RegisterFilter
+from portal.workloads.api import RegisterEndpoint
 
 
-class RegisterExport(DownloadEndpoint):
-    queryset = Workload.objects.none()
-    filterset_class = RegisterFilter
+class RegisterExport(RegisterEndpoint, DownloadEndpoint):
     kind = "xlsx"
 
     @extend_schema(responses={(200, XLSX): OpenApiTypes.BINARY}, filters=True)
     def get(self, request: Request) -> FileResponse:
         """The register as a workbook, with the filters of `workloads/`."""
-        found = RegisterFilter(request.query_params, Workload.objects.visible_to(self.user), request=request)
-        if not found.is_valid():
-            raise translate_validation(found.errors)
-        return export_register(found, self.kind)
+        return export_register(self.search(), self.kind)
 
 
 class RegisterCsv(RegisterExport):

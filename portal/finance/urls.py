@@ -1,4 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from portal.finance import views
 
 app_name = "finance"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("finance/", views.portfolio, name="portfolio"),
+    path("finance/portfolio.xlsx", views.export, name="export"),
+]

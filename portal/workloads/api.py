@@ -4,6 +4,7 @@ from django.db.models import QuerySet
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import include, path
+from django_filters.utils import translate_validation
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers, status
@@ -20,7 +21,7 @@ from portal.workloads import services
 from portal.workloads.lookups import get_upload, get_version, get_workload
 from portal.workloads.models import Original, Upload, Version, Workload
 from portal.workloads.register import register
-from portal.workloads.search import RegisterFilter
+from portal.workloads.search import RegisterFilter, WorkloadFilter
 from portal.workloads.serializers import (
     DetailsSerializer,
     NewUploadSerializer,
@@ -52,6 +53,20 @@ class Waiting(Endpoint):
     def get(self, request: Request) -> Response:
         """What is waiting for you."""
         return Response([vars(item) for item in waiting_for(self.user, ALL_THAT_WAITS)[0]])
+
+
+class RegisterEndpoint(Endpoint):
+    """For what is worked out from the filtered register."""
+
+    queryset = Workload.objects.none()
+    filterset_class: type[WorkloadFilter] = RegisterFilter
+
+    def search(self) -> Any:
+        workloads = Workload.objects.visible_to(self.user)
+        found = self.filterset_class(self.request.query_params, workloads, request=self.request)
+        if not found.is_valid():
+            raise translate_validation(found.errors)
+        return found
 
 
 class Workloads(ListEndpoint):

@@ -76,6 +76,9 @@ class WorkloadFilter(filters.FilterSet):
     def filter_queryset(self, workloads: QuerySet[Workload]) -> Any:
         return super().filter_queryset(as_they_stand(workloads, self.as_of_day and end_of(self.as_of_day)))
 
+    def applied_elsewhere(self, rows: Any, name: str, value: object) -> Any:
+        return rows
+
     def search(self, rows: Any, name: str, words: str) -> Any:
         for word in words.split(maxsplit=MOST_WORDS - 1):
             rows = rows.filter(Q(*((f"{field}__icontains", word) for field in SEARCHED), _connector=Q.OR))
@@ -93,16 +96,15 @@ class RegisterFilter(WorkloadFilter):
     conditions = filters.ChoiceFilter(
         label="Conditions", choices=[("overdue", "Overdue")], method="overdue", empty_label="Any"
     )
-    as_of = PastDayFilter(label="As of", method="already_applied", help_text="As things stood when this UTC day ended.")
+    as_of = PastDayFilter(
+        label="As of", method="applied_elsewhere", help_text="As things stood when this UTC day ended."
+    )
     sort = filters.ChoiceFilter(
         label="Order",
         choices=[(sign + key, sign + key) for key in ORDERS for sign in ("", "-")],
         method="order",
         widget=forms.HiddenInput,
     )
-
-    def already_applied(self, rows: Any, name: str, day: date) -> Any:
-        return rows
 
     def overdue(self, rows: Any, name: str, value: str) -> Any:
         return rows.filter(condition_overdue_since__isnull=False)

@@ -1,0 +1,134 @@
+"""Every workload's monthly amounts, and their sums."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import django_filters as filters
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
+from assurance.exact import exactly
+from assurance.presentation.numbers import counted
+from assurance.verdict import Verdict
+from portal.finance.projection import Amounts, project, read_figures
+from portal.reviews.models import Decision, Standing
+from portal.workloads.search import WorkloadFilter
+
+STANDS = (Standing.VALID.value, Standing.EXPIRING.value)
+RUNS = (Decision.SCALE.value, Decision.ASSIST.value)
+INCOMPLETE = Verdict.INCOMPLETE.value
+
+
+class Line(NamedTuple):
+    """One workload. `version` and `verdict` are of the version that its amounts rest on."""
+
+    slug: str
+    name: str
+    team: str
+    team_slug: str
+    cost_centre: str
+    volume: int | None
+    standing: str
+    decision: str | None
+    approved_version: int | None
+    version: int | None
+    verdict: str | None
+    monthly: Amounts
+    cost_in_doubt: bool
+    notes: list[str]
+
+    @property
+    def may_run(self) -> bool:
+        return self.standing in STANDS and self.decision in RUNS
+
+
+@dataclass(frozen=True)
+class Total:
+    name: str
+    key: str  # What selects it in a filter.
+    workloads: int
+    monthly: Amounts  # None where every workload's is missing.
+    missing: dict[str, int]  # For each amount, how many workloads it leaves out.
+    cost_in_doubt: int
+
+    @property
+    def notes(self) -> list[str]:
+        counts = {
+            "Cost is missing for": self.missing["cost"],
+            "Cost or date is in doubt for": self.cost_in_doubt,
+            "The baseline is missing for": self.missing["baseline_cost"],
+            "Value against baseline is missing for": self.missing["against_baseline"],
+        }
+        return [f"{words} {counted(count, 'workload')}." for words, count in counts.items() if count]
+
+
+class PortfolioFilter(WorkloadFilter):
+    basis = filters.ChoiceFilter(
+        label="Figures from",
+        choices=[("approved", "Approved version")],
+        empty_label="Latest evidence",
+        method="applied_elsewhere",
+        help_text="By default, each workload's latest version.",
+    )
+
+    @property
+    def on_approved(self) -> bool:
+        return bool(self.form.cleaned_data["basis"])
+
+    @exactly
+    def lines(self) -> list[Line]:
+        version = "approval__version" if self.on_approved else "latest_version"
+        absent = "Nothing has been approved." if self.on_approved else "There is no evidence yet."
+        rows = self.qs.values_list(
+            *("slug", "name", "team__name", "team__slug", "cost_centre", "monthly_volume"),
+            *("standing", "standing_decision", "approved_version", f"{version}__number", f"{version}__verdict"),
+            Cast(f"{version}__figures", TextField()),
+            f"{version}__doubts_cost_or_date",
+            "approval__version__review__monthly_volume_ceiling",
+        )
+        return [_line(row, absent) for row in rows]
+
+
+def _line(row: tuple[Any, ...], absent: str) -> Line:
+    volume, verdict, figures, in_doubt, ceiling = row[5], *row[10:]
+    if figures is None or volume is None:
+        notes = [absent] * (figures is None) + ["No monthly volume is stated."] * (volume is None)
+        return Line._make((*row[:11], Amounts(), False, notes))
+    doubt = "The verdict is INCOMPLETE." if verdict == INCOMPLETE else ""
+    if in_doubt:
+        doubt = "The audit puts cost or date in doubt, so the cost may be higher."
+    monthly, notes = project(read_figures(figures), volume, doubt)
+    if ceiling and volume > ceiling:
+        notes.append(f"The volume is above the {ceiling:,} a month that was approved.")
+    return Line._make((*row[:11], monthly, bool(in_doubt) and monthly.cost is not None, notes))
+
+
+@exactly
+def total(lines: Sequence[Line], name: str = "Total", key: str = "") -> Total:
+    columns = zip(*(line.monthly for line in lines), strict=True) if lines else [()] * len(Amounts._fields)
+    known = [[amount for amount in column if amount is not None] for column in columns]
+    return Total(
+        name=name,
+        key=key,
+        workloads=len(lines),
+        monthly=Amounts(*(sum(amounts, Decimal(0)) if amounts else None for amounts in known)),
+        missing={field: len(lines) - len(amounts) for field, amounts in zip(Amounts._fields, known, strict=True)},
+        cost_in_doubt=sum(line.cost_in_doubt for line in lines),
+    )
+
+
+GROUPINGS: dict[str, Callable[[Line], tuple[str, str]]] = {
+    "team": lambda line: (line.team, line.team_slug),
+    "cost_centre": lambda line: (line.cost_centre or "No cost centre", line.cost_centre),
+    "approval": lambda line: ("Approved to run" if line.may_run else "Not approved to run", ""),
+}
+
+
+def totals_by(grouping: str, lines: Sequence[Line]) -> list[Total]:
+    groups, group_of = defaultdict(list), GROUPINGS[grouping]
+    for line in lines:
+        groups[group_of(line)].append(line)
+    return [total(groups[group], *group) for group in sorted(groups, key=lambda group: group[0].casefold())]

@@ -1,0 +1,141 @@
+import io
+from datetime import datetime
+from decimal import Decimal
+
+import openpyxl
+import pytest
+from django.utils import timezone
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from assurance.exact import exactly
+from portal.finance.projection import Costs, Figures, Metrics, project
+from portal.workloads.services import change_workload, create_workload
+from tests import pdfs, world
+
+SOURCES = dict.fromkeys(["labor", "risk", "infrastructure"], "The budget")
+ALLOCATION = {"shared_cost_per_task_usd": 0.03, "risk_reserve_per_task_usd": 0.011, "sources": SOURCES}
+
+
+def lines(user, **query):
+    return {line["slug"]: line for line in world.api_client(user).get("/api/v1/portfolio/", query).json()["results"]}
+
+
+@pytest.fixture
+def add(team, engineer):
+    def add_workload(slug, files=None, volume=1000, **details):
+        workload = create_workload(engineer, team, slug, details.pop("name", slug), monthly_volume=volume, **details)
+        return world.publish(workload, files) if files else None
+
+    return add_workload
+
+
+def test_a_month_and_a_year_at_the_stated_volume(workload, finance):
+    world.approve(world.publish(workload, world.bundle(allocation=ALLOCATION)))
+
+    line = lines(finance)["refunds"]
+
+    # 5,000 tasks: $0.02 in tokens each, a tenth fail and take $5 of time, and the others deliver $8.
+    assert line["monthly"] == {
+        "model_usd": "100.00",
+        "labour_usd": "2500.00",
+        "risk_usd": "55.00",
+        "shared_usd": "150.00",
+        "cost_usd": "2805.00",
+        "value_usd": "36000.00",
+        "baseline_cost_usd": "25000.00",
+        "baseline_value_usd": "32000.00",
+        "against_baseline_usd": "26195.00",
+    }
+    assert line["annual"]["cost_usd"] == "33660.00"
+    assert (line["version"], line["decision"], line["standing"], line["notes"]) == (1, "SCALE", "valid", [])
+
+
+def test_the_latest_evidence_counts_unless_the_approved_version_is_asked_for(version, workload, finance):
+    assert lines(finance, basis="approved")["refunds"]["notes"] == ["Nothing has been approved."]
+    world.approve(version)
+    world.publish(workload, world.bundle(acceptable=30))
+    change_workload(workload, finance, monthly_volume=6000)
+
+    latest, approved = lines(finance)["refunds"], lines(finance, basis="approved")["refunds"]
+
+    assert (latest["version"], latest["monthly"]["labour_usd"], latest["standing"]) == (2, "7500.00", "suspended")
+    assert (approved["version"], approved["monthly"]["labour_usd"]) == (1, "3000.00")
+    assert latest["notes"] == ["The volume is above the 5,000 a month that was approved."]
+
+
+def test_what_is_missing_is_named_and_never_summed_as_zero(client, add, finance, outsider):
+    unscored = world.bundle()
+    unscored["outcomes.csv"] = unscored["outcomes.csv"].replace(b"a000,True", b"a000,")
+    add("whole", world.bundle(), cost_centre="CC-1")
+    add("unscored", unscored, cost_centre="CC-1")
+    add("no-evidence", cost_centre="CC-2")
+    add("no-volume", world.bundle(), volume=None, cost_centre="CC-2")
+    add("no-prices", world.bundle(rates=None))
+    add("no-baseline", world.bundle(baseline=None))
+    add("stale-gain", world.bundle(days_ago=400))
+    add("stale-loss", world.bundle(days_ago=400, acceptable=4))
+
+    found = lines(finance)
+    sums = world.api_client(finance).get("/api/v1/portfolio/totals/").json()
+
+    assert {slug: (x["monthly"]["cost_usd"], x["monthly"]["against_baseline_usd"]) for slug, x in found.items()} == {
+        "whole": ("520.00", "5280.00"),
+        "unscored": ("520.00", "5080.00"),
+        "no-evidence": (None, None),
+        "no-volume": (None, None),
+        "no-prices": (None, None),
+        "no-baseline": ("520.00", None),
+        "stale-gain": ("520.00", None),
+        "stale-loss": ("4520.00", "-5120.00"),
+    }
+    assert [slug for slug, line in found.items() if not line["notes"]] == ["whole"]
+    assert (sums["total"]["monthly"]["cost_usd"], sums["total"]["annual"]["against_baseline_usd"]) == (
+        "6600.00",
+        "62880.00",
+    )
+    assert (sums["total"]["missing"]["cost"], sums["total"]["missing"]["against_baseline"]) == (3, 5)
+    centres = {centre["name"]: centre["monthly"]["cost_usd"] for centre in sums["by_cost_centre"]}
+    assert centres == {"CC-1": "1040.00", "CC-2": None, "No cost centre": "5560.00"}
+    assert world.api_client(outsider).get("/api/v1/portfolio/totals/").json()["total"]["workloads"] == 0
+
+    client.force_login(finance)
+    page = client.get("/finance/", {"period": "year", "by": "cost_centre", "sort": "cost"})
+    assert [row.name for row, _ in page.context["rows"]] == ["CC-1", "No cost centre", "CC-2"]
+    for words in ("$66,720.00", "Cost is missing for 3 workloads.", "Cost or date is in doubt for 2 workloads."):
+        assert words in page.text
+    assert "Order: Select a valid choice" in client.get("/finance/", {"sort": "x"}).text
+
+
+def test_the_workbook_has_numbers_dates_and_inert_text(client, add, finance):
+    add("odd", world.bundle(), name="=SUM(A:A)", cost_centre="+007")
+    add("pending")
+    client.force_login(finance)
+
+    book = openpyxl.load_workbook(io.BytesIO(pdfs.download(client, "/finance/portfolio.xlsx")))
+
+    header, *rows = book["Workloads"].values
+    odd, pending = (dict(zip(header, row, strict=True)) for row in rows)
+    assert (odd["Workload"], odd["Cost centre"], odd["Annual total cost"]) == ("=SUM(A:A)", "+007", 6240)
+    assert odd["As of"] == datetime.fromisoformat(str(timezone.localdate()))
+    assert (pending["Monthly total cost"], pending["Missing or in doubt"]) == (None, "There is no evidence yet.")
+    name, count, notes, model, *_ = list(book["By team"].values)[-1]
+    assert (name, count, model) == ("Total", 2, 20)
+    assert "Cost is missing for 1 workload." in notes
+    assert {cell.data_type for sheet in book for row in sheet for cell in row} == {"s", "n", "d"}
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(
+    st.lists(st.decimals(0, 10**19, places=12), min_size=10, max_size=10), st.integers(1, 10**7), st.integers(0, 2**31)
+)
+@exactly
+def test_a_line_adds_up_and_is_within_rounding_of_the_exact_figure(amounts, tasks, volume):
+    *parts, value, unit_cost, unit_net = amounts
+    figures = Figures(Metrics(tasks, 0, value, unit_cost, unit_net), Costs(*parts))
+
+    month, _ = project(figures, volume, "")
+
+    assert month.cost == month.model + month.labour + month.risk + month.shared
+    exact = ((value - sum(parts)) / tasks - unit_net) * volume
+    assert abs(month.against_baseline - exact) <= Decimal("0.035")
