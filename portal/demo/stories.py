@@ -10,16 +10,24 @@ from assurance.quality.study.example import write_purchasing_bundle
 from portal.accounts.models import Role
 from portal.assumptions import services as assumptions
 from portal.assumptions.models import Assumption, Kind
+from portal.board.meetings import call_meeting
+from portal.board.minutes import finalise_minutes, write_minutes
+from portal.board.packs import request_pack
 from portal.demo.actions import add_workload, agree, decide, evidence, follow_shared, in_days, publish
 from portal.demo.examples import Example, Files
 from portal.demo.people import Cast
 from portal.files.store import store
+from portal.jobs.runner import run_pending
 from portal.reviews import standing, threads
 from portal.reviews.models import Anchor, Condition
 from portal.reviews.terms import NewCondition, meet_condition
 
 Story = Iterator[int]
 BEFORE_THE_PILOT = "Agreed at the design review, before the pilot began."
+MINUTES = {
+    "SCALE": "No objection. The reviewers will sign once their questions are answered.",
+    "ASSIST": "To run only with a person checking each result. The owner reports back with fresh evidence.",
+}
 
 
 def shared_assumptions() -> Story:
@@ -131,7 +139,7 @@ def password_resets() -> Story:
 
 def contracts() -> Story:
     """An ASSIST that waits for risk, once finance has its answer."""
-    yield 17
+    yield 19
     about = "Marks up a supplier's contract against the playbook, for counsel to check."
     workload = add_workload("contracts", "Contract mark-up", "operations", "CC-300 Legal", 140, about)
     follow_shared(workload)
@@ -161,6 +169,23 @@ def sales_research() -> Story:
     publish(workload, evidence(Example.SALES_RESEARCH))
 
 
+def board() -> Story:
+    """Three meetings with minutes, and one to come."""
+    for days_ago, title in ((330, "First review"), (165, "Half-year review"), (16, "Year-end review")):
+        yield days_ago
+        chair = Cast.CHAIR.user
+        meeting = call_meeting(chair, title, in_days(0))
+        if days_ago < 30:
+            request_pack(meeting, chair)
+            run_pending(raise_errors=True)
+        minutes = {item.pk: MINUTES[item.version.verdict] for item in meeting.items.all()}
+        present = ", ".join(one.value.person for one in (Cast.CHAIR, Cast.ENGINEERING, Cast.FINANCE, Cast.RISK))
+        write_minutes(meeting, chair, minutes, present)
+        finalise_minutes(meeting, chair)
+    yield 1
+    call_meeting(Cast.CHAIR.user, "Monthly review", in_days(4))
+
+
 def first_upload() -> Story:
     yield 1
     about = "Empty, for you to try: as the engineer, upload a sample bundle or traces of your own."
@@ -177,5 +202,6 @@ STORIES = (
     contracts,
     code_migration,
     sales_research,
+    board,
     first_upload,
 )
