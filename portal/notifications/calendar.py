@@ -10,6 +10,7 @@ from icalendar import Calendar, Event, vDuration
 
 from assurance.presentation.text import printable
 from portal.accounts.models import User
+from portal.board.models import Meeting
 from portal.reviews.models import Approval
 from portal.workloads.waiting import conditions_to_meet, reviews_to_sign
 
@@ -51,6 +52,10 @@ def _entries(user: User) -> Iterator[Entry]:
         workload = condition.review.version.workload
         title = f"Condition due: {workload}"
         yield Entry(f"condition-{condition.pk}", condition.due_on, title, condition.text, workload.get_absolute_url())
+    for meeting in Meeting.objects.visible_to(user).filter(cancelled_at=None):
+        yield Entry(
+            f"meeting-{meeting.pk}", meeting.held_on, meeting.title, "A review meeting.", meeting.get_absolute_url()
+        )
 
 
 def _event(entry: Entry) -> Event:

@@ -17,6 +17,7 @@ def spread_news() -> None:
 @periodic(minutes=5)
 def remind() -> None:
     reminders.remind()
+    mail.gather_mail()
 
 
 @handler("mail", max_attempts=ATTEMPTS)

@@ -13,6 +13,7 @@ RULES: dict[str, Callable[[Event], Iterator[News]]] = {
     "decision.proposed": reviews.decision_proposed,
     "changes.requested": reviews.changes_requested,
     "version.rejected": reviews.version_rejected,
+    "agenda.added": reviews.put_on_an_agenda,
     "thread.opened": discussion.commented,
     "comment.added": discussion.commented,
     "comment.edited": discussion.commented,

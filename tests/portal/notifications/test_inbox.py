@@ -4,6 +4,7 @@ from django.utils import timezone
 from icalendar import Calendar
 
 from portal.accounts import people
+from portal.board.meetings import call_meeting
 from portal.notifications import services
 from portal.notifications.telling import News, tell
 from portal.reviews.terms import NewCondition
@@ -51,10 +52,11 @@ def test_the_api_lists_and_marks_ones_own_alone(workload, finance, risk):
     assert api.put(f"{INBOX}preferences/", {"mail": "daily"}).json() == {"mail": "daily", "has_calendar": False}
 
 
-def test_the_calendar_holds_ones_own_dates_as_text(client, version, workload, finance, outsider):
+def test_the_calendar_holds_ones_own_dates_as_text(client, version, workload, finance, chair, outsider):
     due_on, text = timezone.localdate() + timedelta(9), "Alerts; all, of\r\nEND:VEVENT"
     approval = world.approve(version, conditions=(NewCondition(text, finance, due_on),))
     renewal = world.publish(workload, world.bundle(batch="b"))
+    call_meeting(chair, "Spring review", due_on, workload.team)
 
     def events(user):
         return Calendar.from_ical(client.get(services.issue_calendar_link(user)).content).events
@@ -63,6 +65,7 @@ def test_the_calendar_holds_ones_own_dates_as_text(client, version, workload, fi
         "Approval expires: Refund agent": approval.expires_on,
         "Review due: Refund agent": renewal.review.due_on,
         "Condition due: Refund agent": due_on,
+        "Spring review": due_on,
     }
     assert events(finance)[2]["description"].startswith("Alerts; all, of  END:VEVENT\n")
     assert events(outsider) == []

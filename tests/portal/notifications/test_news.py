@@ -6,6 +6,7 @@ from django.utils import timezone
 from portal.accounts.models import Grant, Role
 from portal.assumptions import services as assumptions
 from portal.assumptions.models import Kind
+from portal.board.meetings import call_meeting
 from portal.notifications.models import Bookmark, Notice, Notification
 from portal.reviews import signing, standing, threads
 from portal.reviews.models import Anchor, Suspension
@@ -95,6 +96,13 @@ def test_the_owner_is_told_when_an_assumption_changes_the_verdict(version, engin
         "version.waiting": {engineering, finance, risk},
     }
     assert engineer.notifications.get().notice.title == "The verdict on Refund agent changed from SCALE to ASSIST"
+
+
+def test_the_owner_hears_that_the_board_will_discuss_it(version, team, engineer, chair, news):
+    news()
+    call_meeting(chair, "Spring review", timezone.localdate(), team)
+
+    assert news() == {"agenda.added": {engineer}}
 
 
 def test_the_engineers_stand_in_for_an_owner_who_has_left(version, team, engineer, engineering, risk, news):
