@@ -51,7 +51,7 @@ class Answers(Part):
 
     column_map: dict[str, str] = {}  # Our name for a header, or "" to leave it out.
     left_out: tuple[str, ...] = ()  # Files inside a zip.
-    manifest: dict[str, Any] = {}  # Top-level keys.
+    manifest: dict[str, Any] = {}  # By key, or by a path such as `expected.billed_usd`.
     assumptions: Assumptions = Field(default_factory=Assumptions)
     sample_size: Annotated[int, Field(ge=1, le=10**9)] | None = None
     labels: Annotated[dict[str, Label], Field(max_length=MAX_LABELS)] = {}

@@ -35,7 +35,8 @@ def propose_rates(case: Case, card: RateCard | None) -> RateCard:
                 matches.append(f"{name} as {found.provider.name} {found.model.id}")
     changes: dict[str, Any] = {"models": models}
     if matches:
-        source = f"List prices for {day(on)}, from genai-prices {genai_prices.__version__}: {'; '.join(matches)}."
+        library = f"genai-prices {genai_prices.__version__}"
+        source = f"Started from the list prices of {day(on)} in {library}: {'; '.join(matches)}."
         changes |= {"as_of": card.as_of or on, "notes": f"{card.notes or ''} {source}".strip()[:MOST_NOTES]}
     return card.model_copy(update=changes)
 

@@ -33,7 +33,7 @@ def steps(inventory: Inventory, case: Case | None, labelling: Labelling, has_col
         Step(
             id=step,
             title=title,
-            status=notes[step][0][0] if notes[step] else _quiet_status(step, case),
+            status=notes[step][0][0] if notes[step] else _quiet_status(step, case, has_column_map),
             notes=tuple(note for _, note in notes[step]),
         )
         for step, title in TITLES.items()
@@ -41,16 +41,18 @@ def steps(inventory: Inventory, case: Case | None, labelling: Labelling, has_col
     )
 
 
-def _quiet_status(step: str, case: Case | None) -> Status:
+def _quiet_status(step: str, case: Case | None, has_column_map: bool) -> Status:
     if case is None:
         return Status.OPTIONAL if step in BEFORE_READING else Status.BLOCKED
     if step == "manifest":
         manifest = case.manifest
-        is_given = manifest.window or manifest.code_commit or manifest.expected.billed_usd is not None
+        is_given = bool(manifest.window or manifest.code_commit) or manifest.expected.billed_usd is not None
     elif step == "task-key":
         is_given = bool(case.manifest.task_key)
+    elif step == "columns":
+        is_given = has_column_map or bool(case.manifest.ignored_columns)
     else:
-        is_given = getattr(case.assumptions, step, step != "columns")
+        is_given = step in ("files", "outcomes") or getattr(case.assumptions, step) is not None
     return Status.DONE if is_given else Status.OPTIONAL
 
 

@@ -1,8 +1,10 @@
 """One spelling for text that looks the same, so that it joins, groups and digests the same."""
 
 import unicodedata
+from typing import TYPE_CHECKING
 
-import polars as pl
+if TYPE_CHECKING:  # The portal’s forms load this module before the server forks.
+    import polars as pl
 
 # No-break spaces, the invisible marks that copying leaves, and NUL, which PostgreSQL cannot store.
 _REPLACEMENTS = {"\u00a0": " ", "\u202f": " ", "\0": "\ufffd"} | dict.fromkeys(
@@ -19,7 +21,7 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.translate(_TRANSLATION)).strip()
 
 
-def tidy_cells(texts: pl.Series) -> pl.Series:
+def tidy_cells(texts: "pl.Series") -> "pl.Series":
     """As `tidy`, and null where nothing is left."""
     if texts.str.contains("[^!-~]").any():
         texts = texts.str.replace_many(_REPLACEMENTS).str.normalize("NFC").str.strip_chars()

@@ -46,7 +46,9 @@ def recompute(path: Path, sealed_case: bytes, record: ApprovalRecord) -> Recompu
                 return Recomputation(Outcome.MISMATCH, "The download does not match the PDF.", altered)
             bundle = replace(assurance.load_bundle(pack / EVIDENCE_FILE, limits=limits), assumptions=signed)
         else:
-            own = assurance.load_bundle(path, manifest=record.manifest, column_map=record.column_map, limits=limits)
+            own = assurance.load_bundle(
+                path, manifest=record.manifest, column_map=record.column_map, left_out=record.left_out, limits=limits
+            )
             bundle = _under_approved_assumptions(own, signed, record)
         case = assurance.evaluate(bundle, date.fromisoformat(sealed["as_of"]))
     return _compare(sealed, json.loads(case.model_dump_json()))

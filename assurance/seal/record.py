@@ -50,6 +50,7 @@ class ApprovalRecord(Value):
     # What the portal laid over the uploaded files before it read them.
     manifest: dict[str, Any]
     column_map: dict[str, Any]
+    left_out: tuple[str, ...] = ()
 
 
 def embedded_files(pdf: bytes) -> dict[str, bytes]:

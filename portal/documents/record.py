@@ -33,6 +33,7 @@ def approval_record(approval: Approval, summary: Summary, head: Head) -> Approva
         trail_hash=head.hash,
         manifest=version.upload.manifest,
         column_map=version.upload.column_map,
+        left_out=version.upload.left_out,
     )
 
 

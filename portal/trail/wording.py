@@ -13,6 +13,9 @@ SENTENCES = {
     "Evidence": {
         "workload.created": "added the workload “{name}”",
         "workload.changed": "changed the workload’s details",
+        "draft.started": "started a draft upload",
+        "draft.changed": "changed a draft upload: {changed:list}",
+        "draft.discarded": "discarded a draft upload",
         "upload.received": "uploaded evidence",
         "upload.unchanged": "found nothing new since version {version}",
         "upload.refused": "refused an upload that could not be read",

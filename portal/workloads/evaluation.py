@@ -1,6 +1,7 @@
 """Running the engine on stored evidence. This is the slow part, so none of it holds the trail's lock."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -31,9 +32,11 @@ def evaluate_upload(upload: Upload, as_of: date, progress: Progress) -> None:
         return
     try:
         files = [(original.name, original.blob) for original in upload.originals.select_related("blob")]
-        bundle = read_files(files, manifest=upload.manifest, column_map=upload.column_map, progress=progress)
+        bundle = read_files(
+            files, manifest=upload.manifest, column_map=upload.column_map, left_out=upload.left_out, progress=progress
+        )
         progress("Evaluating", 0, 1)
-        evidence = _store(lambda path: assurance.save_bundle(bundle, path))
+        evidence = store_written(lambda path: assurance.save_bundle(bundle, path))
         while not versions.publish_upload(upload, _evaluate(upload.workload, bundle, evidence, as_of)):
             pass  # An assumption changed meanwhile.
     except Refusal as refusal:
@@ -52,10 +55,16 @@ def reevaluate(workload: Workload, as_of: date) -> None:
 
 
 def read_files(files: Iterable[tuple[str, Blob]], **options: Any) -> "Bundle":
+    with laid_out(files) as folder:
+        return assurance.load_bundle(folder, **options)
+
+
+@contextmanager
+def laid_out(files: Iterable[tuple[str, Blob]]) -> Iterator[Path]:
     with TemporaryDirectory() as folder:
         for name, blob in files:
             copy_to(blob, Path(folder, name))
-        return assurance.load_bundle(Path(folder), **options)
+        yield Path(folder)
 
 
 def load_evidence(version: Version) -> "Bundle":
@@ -75,12 +84,12 @@ def _evaluate(workload: Workload, bundle: "Bundle", evidence: Blob, as_of: date)
         break_even=assurance.break_even(assessment.case, assessment.tasks).model_dump_json(),
         events_digest=assessment.events_digest,
         evidence=evidence,
-        task_totals=_store(assessment.tasks.write_parquet),
-        priced_events=_store(assessment.events.write_parquet),
+        task_totals=store_written(assessment.tasks.write_parquet),
+        priced_events=store_written(assessment.events.write_parquet),
     )
 
 
-def _store(write: Callable[[Path], object]) -> Blob:
+def store_written(write: Callable[[Path], object]) -> Blob:
     with TemporaryDirectory() as folder:
         path = Path(folder, "result")
         write(path)

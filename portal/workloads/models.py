@@ -65,6 +65,7 @@ class Upload(models.Model):
     uploaded_at = models.DateTimeField(auto_now_add=True)
     manifest = models.JSONField(default=dict)  # Keys laid over the bundle's own manifest.
     column_map = models.JSONField(default=dict)
+    left_out = models.JSONField(default=list)  # Files that are kept and not read, such as a policy since edited.
     state = models.CharField(max_length=12, choices=State, default=State.WAITING, db_index=True)
     problems = models.JSONField(default=list)
     version = models.ForeignKey("Version", models.PROTECT, null=True, related_name="+")

@@ -66,26 +66,36 @@ def receive_upload(
 ) -> Upload:
     """A request drops its files' folders; `paths` restores them."""
     require_role(user, workload.team_id, *UPLOADING_ROLES)
+    return submit_upload(workload, user, store_files(files, paths), manifest)
+
+
+def store_files(files: Sequence[UploadedFile], paths: Sequence[str] = ()) -> dict[str, Blob]:
     require_within_limits([file.size or 0 for file in files])
     if paths and len(paths) != len(files):
         raise Invalid("paths_differ", "Give one path for each file, or none.", field="paths")
     stored: dict[str, Blob] = {}
     for position, (name, file) in enumerate(zip(paths or map(str, files), files, strict=True), start=1):
         stored[f"{position}/{name}" if name in stored else name] = store(file)
-    return submit_upload(workload, user, stored, manifest)
+    return stored
 
 
 @transaction.atomic
 def submit_upload(
-    workload: Workload, user: User, files: Mapping[str, Blob], manifest: Mapping[str, Any] | None = None
+    workload: Workload,
+    user: User,
+    files: Mapping[str, Blob],
+    manifest: Mapping[str, Any] | None = None,
+    left_out: Sequence[str] = (),
 ) -> Upload:
     require_role(user, workload.team_id, *UPLOADING_ROLES)
     sizes = [blob.size for blob in files.values()]
     require_within_limits(sizes)
-    _require_plain_names(files)
+    require_plain_names(files)
     chain.lock()
     workload.refresh_from_db()
-    upload = workload.uploads.create(uploaded_by=user, manifest=dict(manifest or {}), column_map=workload.column_map)
+    upload = workload.uploads.create(
+        uploaded_by=user, manifest=dict(manifest or {}), column_map=workload.column_map, left_out=list(left_out)
+    )
     Original.objects.bulk_create(Original(upload=upload, name=name, blob=blob) for name, blob in files.items())
     hashes = {name: blob.sha256 for name, blob in files.items()}
     chain.append("upload.received", user, workload, upload=upload.pk, files=hashes)
@@ -116,7 +126,7 @@ def require_within_limits(sizes: list[int]) -> None:
     limits.check("max_unpacked_bytes", sum(sizes))
 
 
-def _require_plain_names(files: Mapping[str, Blob]) -> None:
+def require_plain_names(files: Mapping[str, Blob]) -> None:
     """The worker lays the files out under these names."""
     for name in files:
         parts = name.split("/")

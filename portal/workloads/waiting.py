@@ -139,7 +139,7 @@ def _renewal(approval: Approval) -> Item:
         detail = f"Its {approval.decision} approval does not stand."
         return Item("suspended", f"See why {workload} is suspended", detail, workload.get_absolute_url(), status, True)
     detail = f"The last day of its {approval.decision} approval is {day(approval.expires_on)}."
-    url = reverse("renewals:renew", args=[workload.slug])
+    url = reverse("drafts:renew", args=[workload.slug])
     return Item("renew", f"Renew {workload}", detail, url, status, approval.standing == Standing.EXPIRED)
 
 

@@ -1,0 +1,73 @@
+"""Laying new answers over a draft's own, and refusing those that could not be used."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from assurance.errors import quoted
+from assurance.preparing.answers import MEANINGS, Answers
+from assurance.reading.documents import validate
+from portal.drafts.lookups import traced_tasks
+from portal.drafts.models import Draft
+from portal.refusals import Invalid
+
+MOST_CHARACTERS = 2 * 1024**2
+
+
+def merged(draft: Draft, changes: Mapping[str, Any]) -> Answers:
+    """`manifest`, `assumptions` and `labels` change key by key, and None takes back an assumption or a label."""
+    from assurance.reading.assertions import laid_over
+
+    before = draft.answers
+    content = dict(before) | dict(changes)
+    content["manifest"] = before.manifest | changes.get("manifest", {})
+    content["assumptions"] = dict(before.assumptions) | changes.get("assumptions", {})
+    labels = before.labels | changes.get("labels", {})
+    content["labels"] = {task: label for task, label in labels.items() if label is not None}
+    answers = validate(Answers, content)
+    laid_over(None, "manifest", answers.manifest, "manifest")
+    _require_storable(answers)
+    if unknown := set(answers.column_map.values()) - {"", *MEANINGS}:
+        message = f"{quoted(min(unknown))} is not a column. Choose from {', '.join(MEANINGS)}."
+        raise Invalid("unknown_column", message, "column_map")
+    if changes.get("labels") or changes.get("sample_size"):
+        _require_wanted(draft, answers, changes)
+    return answers
+
+
+def _require_storable(answers: Answers) -> None:
+    try:
+        text = answers.model_dump_json()
+    except ValueError:
+        raise Invalid("bad_text", "An answer holds a character that is not text.") from None
+    if "\\u0000" in text.replace("\\\\", ""):
+        raise Invalid("bad_text", "An answer cannot hold the NUL character.")
+    if len(text) > MOST_CHARACTERS:
+        raise Invalid("too_long", "These answers are too long for a draft. Add them as files.")
+
+
+def _require_wanted(draft: Draft, answers: Answers, changes: Mapping[str, Any]) -> None:
+    from assurance.preparing.labelling import to_label
+
+    tasks = traced_tasks(draft)
+    wanted = set(to_label(tasks, answers)["task_id"])
+    if stray := {task for task, label in changes.get("labels", {}).items() if label is not None} - wanted:
+        message = f"Task {quoted(min(stray))} is not traced, is outside the sample, or has its outcome in a file."
+        raise Invalid("not_to_label", message, "labels")
+    if lost := (answers.labels.keys() & set(to_label(tasks, draft.answers)["task_id"])) - wanted:
+        message = (
+            f"That sample would leave out task {quoted(min(lost))}, which is already labelled. "
+            "Draw a larger one, or clear the labels first."
+        )
+        raise Invalid("sample_drops_labels", message, "sample_size")
+
+
+def needs_rereading(draft: Draft, after: Answers) -> bool:
+    """Most answers are laid over the evidence. These few change how the files are read."""
+    before, inventory = draft.answers, draft.preparation and draft.preparation.inventory
+    has_scores = not inventory or inventory.score_names or inventory.scorer
+    keys = ["task_key", *(["label_source", "sampled_by"] if has_scores else [])]
+
+    def reading(answers: Answers) -> list[object]:
+        return [answers.column_map, answers.left_out, *(answers.manifest.get(key, ...) for key in keys)]
+
+    return reading(before) != reading(after)

@@ -1,0 +1,91 @@
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Self
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from assurance.preparing.answers import Answers, Earlier
+from assurance.preparing.report import Preparation
+from portal.accounts.models import UPLOADING_ROLES, Team, User
+from portal.files.models import Blob
+from portal.workloads.models import Original, Upload, Version, Workload
+
+KEPT_FOR = timedelta(days=30)  # After its last change: a draft holds raw traces.
+
+
+class DraftQuerySet(models.QuerySet["Draft"]):
+    def visible_to(self, user: User) -> Self:
+        """Its author's alone, so that nobody can shape an upload and then sign it as someone else's."""
+        return self.filter(author=user, workload__team__in=Team.objects.visible_to(user, *UPLOADING_ROLES))
+
+    def unsubmitted(self) -> Self:
+        return self.filter(upload=None)
+
+
+class Draft(models.Model):
+    """An upload in the making: files, a person's answers, and what a worker made of the two."""
+
+    workload = models.ForeignKey(Workload, models.PROTECT, related_name="drafts")
+    author = models.ForeignKey(User, models.PROTECT, related_name="drafts")
+    is_renewal = models.BooleanField(default=False)
+    follows = models.ForeignKey(Version, models.PROTECT, null=True, related_name="+")  # Fills what is not given.
+    answers_json = models.TextField()  # Text, so that no amount passes through a float.
+    changes = models.PositiveIntegerField(default=0)
+    changed_at = models.DateTimeField(default=timezone.now)
+    upload = models.OneToOneField(Upload, models.PROTECT, null=True, related_name="draft")  # Once submitted.
+
+    preparation_json = models.TextField(blank=True)
+    prepared_for = models.CharField(max_length=200, blank=True)  # See `preparing.circumstances`.
+    # The files as last read. None when they must be read again.
+    evidence = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
+    tasks = models.ForeignKey(Blob, models.PROTECT, null=True, related_name="+")
+
+    objects = DraftQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return "Renewal" if self.is_renewal else "Guided upload"
+
+    def get_absolute_url(self) -> str:
+        return reverse("drafts:draft", args=[self.workload.slug, self.pk])
+
+    def url(self, page: str) -> str:
+        return reverse(f"drafts:{page}", args=[self.workload.slug, self.pk])
+
+    @property
+    def answers(self) -> Answers:
+        return Answers.model_validate_json(self.answers_json)
+
+    @cached_property
+    def preparation(self) -> Preparation | None:
+        """The last one made, which may be out of date."""
+        return Preparation.model_validate_json(self.preparation_json) if self.preparation_json else None
+
+    @property
+    def earlier(self) -> Earlier:
+        case = self.follows.case if self.follows else None
+        return Earlier(manifest=case.manifest, assumptions=case.assumptions) if case else Earlier()
+
+    @property
+    def kept_until(self) -> datetime:
+        return self.changed_at + KEPT_FOR
+
+    def blobs(self) -> dict[str, Blob]:
+        return {file.name: file.blob for file in self.files.select_related("blob")}
+
+
+class DraftFile(models.Model):
+    draft = models.ForeignKey(Draft, models.CASCADE, related_name="files")
+    name = models.CharField(max_length=Original.MAX_NAME)
+    blob = models.ForeignKey(Blob, models.PROTECT, related_name="+")
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["draft", "name"], name="one_draft_file_per_name")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,89 @@
+"""Keeping a draft's preparation up to date. The slow part holds no lock."""
+
+from functools import partial
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Sum
+from django.utils import timezone
+
+import assurance
+from assurance.preparing.report import Preparation
+from portal.assumptions.resolution import in_force, resolve
+from portal.drafts.lookups import traced_tasks
+from portal.drafts.models import Draft
+from portal.files.store import local_path
+from portal.jobs.models import Job
+from portal.jobs.queue import enqueue
+from portal.trail import chain
+from portal.workloads.evaluation import Progress, laid_out, store_written
+from portal.workloads.models import LARGE_EVIDENCE_BYTES
+
+JOB = "prepare_draft"
+
+
+def circumstances(draft: Draft) -> str:
+    """Names all that a preparation depends on: the draft itself, the day, and the assumptions in force."""
+    approved = sorted(one.revision.pk for one in in_force(draft.workload).values())
+    return "/".join(map(str, [draft.changes, timezone.now().date(), *approved]))
+
+
+def is_prepared(draft: Draft) -> bool:
+    return draft.prepared_for == circumstances(draft)
+
+
+def pending_job(draft: Draft) -> Job | None:
+    """The job to wait for, which may have failed. One is started if the day or an approval has outdated the draft."""
+    job = Job.objects.about(JOB, draft.pk).first()  # First, so that a job that ends meanwhile is not taken for lost.
+    if is_prepared(draft):
+        return None
+    return ask_worker(draft) if job is None or job.state == Job.State.DONE else job
+
+
+@transaction.atomic
+def ask_worker(draft: Draft) -> Job:
+    if draft.evidence:
+        is_large = draft.evidence.size > LARGE_EVIDENCE_BYTES
+    else:
+        is_large = (draft.files.aggregate(size=Sum("blob__size"))["size"] or 0) > settings.LARGE_JOB_BYTES
+    return enqueue(JOB, draft.pk, large=is_large)
+
+
+def prepare_draft(draft_id: int, progress: Progress) -> None:
+    """Any later change has a job of its own, so a result that one has overtaken is dropped."""
+    draft = Draft.objects.unsubmitted().filter(pk=draft_id).first()
+    if draft is None or is_prepared(draft):
+        return
+    prepared_for = circumstances(draft)
+    preparation = _prepare(draft, progress)
+    is_read = preparation.case is not None
+    with transaction.atomic():
+        chain.lock()
+        Draft.objects.unsubmitted().filter(pk=draft.pk, changes=draft.changes).update(
+            preparation_json=preparation.model_dump_json(),
+            prepared_for=prepared_for,
+            evidence=draft.evidence if is_read else None,
+            tasks=draft.tasks if is_read else None,
+        )
+
+
+def _prepare(draft: Draft, progress: Progress) -> Preparation:
+    from assurance.preparing import labelling, preparation, reading
+
+    answers, earlier, workload = draft.answers, draft.earlier, draft.workload
+    if draft.evidence and draft.preparation:
+        inventory, tasks = draft.preparation.inventory, traced_tasks(draft)
+        bundle = assurance.load_bundle(local_path(draft.evidence))
+    else:
+        progress("Fetching the files", 0, 0)
+        with laid_out(draft.blobs().items()) as folder:
+            inventory, read = reading.take_stock(folder, answers, earlier, progress)
+        if read is None:
+            return preparation.refused(inventory, answers)
+        bundle, tasks = read, labelling.list_tasks(read, inventory)
+        draft.evidence = store_written(partial(assurance.save_bundle, bundle))
+        draft.tasks = store_written(tasks.write_parquet)
+    progress("Working out what is missing", 0, 0)
+    approved = [kind.value for kind in in_force(workload)]
+    today = timezone.now().date()
+    return preparation.prepare(inventory, bundle, tasks, answers, earlier, today, approved, partial(resolve, workload))

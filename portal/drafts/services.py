@@ -1,0 +1,192 @@
+"""Starting, changing, submitting and discarding drafts."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from io import BytesIO
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from assurance.preparing.answers import Answers
+from assurance.preparing.report import Preparation
+from portal.accounts.access import require_role
+from portal.accounts.models import UPLOADING_ROLES, User
+from portal.drafts import answering, preparing
+from portal.drafts.lookups import traced_tasks
+from portal.drafts.models import Draft, DraftFile
+from portal.files.models import Blob
+from portal.files.store import store
+from portal.refusals import Forbidden, Refused
+from portal.reviews.models import Approval
+from portal.trail import chain
+from portal.workloads import services as uploads
+from portal.workloads.models import Upload, Version, Workload
+
+ANSWERS_FOLDER = "form-answers/"  # Where a submitted draft's answers stand among its upload's files.
+
+
+def approved_version(workload: Workload) -> Version | None:
+    approval = Approval.objects.current().filter(workload=workload).select_related("version").first()
+    return approval.version if approval else None
+
+
+@transaction.atomic
+def start(
+    workload: Workload,
+    user: User,
+    files: Mapping[str, Blob] | None = None,
+    renewal: bool = False,
+    answers: Answers | None = None,
+) -> Draft:
+    require_role(user, workload.team_id, *UPLOADING_ROLES)
+    chain.lock()
+    workload.refresh_from_db()
+    follows = approved_version(workload) if renewal else workload.latest_version
+    if renewal and follows is None:
+        raise Refused("nothing_to_renew", f"{workload} has never been approved, so there is nothing to renew.")
+    answers = answers or Answers()
+    answers = answers.model_copy(update={"column_map": answers.column_map or workload.column_map})
+    draft = workload.drafts.create(
+        author=user, is_renewal=renewal, follows=follows, answers_json=answers.model_dump_json()
+    )
+    hashes = _put_files(draft, files) if files else {}
+    chain.append("draft.started", user, workload, draft=draft.pk, renewal=renewal, files=hashes)
+    preparing.ask_worker(draft)
+    return draft
+
+
+def carry_on(upload: Upload, user: User) -> Draft:
+    """A new draft with an upload's files, and with its answers if it was a draft itself."""
+    require_role(user, upload.workload.team_id, *UPLOADING_ROLES)
+    files = {original.name: original.blob for original in upload.originals.select_related("blob")}
+    if former := Draft.objects.filter(upload=upload).first():
+        files = {name: blob for name, blob in files.items() if not name.startswith(ANSWERS_FOLDER)}
+    if any(blob.removed_at for blob in files.values()):
+        raise Refused("removed", "This upload’s files were removed under the retention rule. Upload them again.")
+    answers = former.answers if former else Answers(manifest=upload.manifest)
+    return start(upload.workload, user, files, renewal=bool(former and former.is_renewal), answers=answers)
+
+
+@transaction.atomic
+def add_files(draft: Draft, user: User, files: Mapping[str, Blob]) -> list[str]:
+    """Returns the names of the files that these replaced."""
+    _claim(draft, user)
+    replaced = [name for name, blob in draft.blobs().items() if files.get(name, blob) != blob]
+    _save(draft, user, ["files"], reread=True, files=_put_files(draft, files))
+    return replaced
+
+
+@transaction.atomic
+def remove_file(file: DraftFile, user: User) -> None:
+    _claim(file.draft, user)
+    file.delete()
+    _save(file.draft, user, ["files"], reread=True, removed=file.name)
+
+
+@transaction.atomic
+def answer(draft: Draft, user: User, **changes: Any) -> None:
+    """The changes are fields of `Answers`."""
+    _claim(draft, user)
+    answers = answering.merged(draft, changes)
+    if changed := [name.replace("_", " ") for name, value in draft.answers if getattr(answers, name) != value]:
+        reread = answering.needs_rereading(draft, answers)
+        draft.answers_json = answers.model_dump_json()
+        _save(draft, user, changed, reread)
+
+
+@transaction.atomic
+def read_again(draft: Draft, user: User) -> None:
+    _claim(draft, user)
+    preparing.ask_worker(draft)
+
+
+def submit(draft: Draft, user: User, seen: str | None = None) -> Upload:
+    """`seen` is the `prepared_for` of the page on which the answers were checked."""
+    _require_author(draft, user)
+    preparation, checked = _require_ready(draft, seen), draft.prepared_for
+    written = {ANSWERS_FOLDER + name: store(BytesIO(content)) for name, content in _written(draft, preparation).items()}
+    with transaction.atomic():
+        _claim(draft, user)
+        _require_ready(draft, checked)
+        uploads.change_workload(draft.workload, user, column_map=draft.answers.column_map)
+        left_out = [name for name in preparation.left_out if name not in written]
+        upload = uploads.submit_upload(draft.workload, user, draft.blobs() | written, preparation.added_facts, left_out)
+        # The upload holds the files now, under the retention rule.
+        draft.files.all().delete()
+        draft.upload, draft.evidence, draft.tasks, draft.preparation_json = upload, None, None, ""
+        draft.save()
+    return upload
+
+
+@transaction.atomic
+def discard(draft: Draft, user: User) -> None:
+    _claim(draft, user)
+    _delete(draft, user)
+
+
+@transaction.atomic
+def discard_unchanged_since(cutoff: datetime) -> None:
+    chain.lock()
+    for draft in Draft.objects.unsubmitted().filter(changed_at__lt=cutoff).defer("preparation_json"):
+        _delete(draft, None)
+
+
+def _delete(draft: Draft, user: User | None) -> None:
+    chain.append("draft.discarded", user, draft.workload, draft=draft.pk)
+    draft.delete()
+
+
+def _written(draft: Draft, preparation: Preparation) -> dict[str, bytes]:
+    from assurance.preparing import labelling
+
+    documents = {role: document for role, document in preparation.added_documents if document is not None}
+    files = {
+        f"{role}.json": one.model_dump_json(indent=2, exclude_none=True).encode() for role, one in documents.items()
+    }
+    if outcomes := labelling.added_outcomes(traced_tasks(draft), draft.answers):
+        files["outcomes.jsonl"] = labelling.as_json_lines(outcomes)
+    return files
+
+
+def _require_ready(draft: Draft, seen: str | None) -> Preparation:
+    if draft.preparation is None or not preparing.is_prepared(draft) or seen not in (None, draft.prepared_for):
+        raise Refused("draft_changed", "Nothing was submitted: the draft has changed. Check it again, then submit.")
+    if draft.preparation.case is None:
+        raise Refused("unreadable", "Some of the files cannot be read. Mend or remove them, then submit.")
+    return draft.preparation
+
+
+def _require_author(draft: Draft, user: User) -> None:
+    require_role(user, draft.workload.team_id, *UPLOADING_ROLES)
+    if draft.author_id != user.pk:
+        raise Forbidden("not_your_draft", "Only the person who started a draft can change it.")
+    if draft.upload_id:
+        raise Refused("submitted", "This draft has been submitted. Carry on from its upload to change it.")
+
+
+def _claim(draft: Draft, user: User) -> None:
+    chain.lock()
+    if not Draft.objects.filter(pk=draft.pk).exists():
+        raise Refused("discarded", "This draft has been discarded.")
+    draft.refresh_from_db()
+    vars(draft).pop("preparation", None)
+    _require_author(draft, user)
+
+
+def _put_files(draft: Draft, files: Mapping[str, Blob]) -> dict[str, str]:
+    together = draft.blobs() | dict(files)
+    uploads.require_within_limits([blob.size for blob in together.values()])
+    uploads.require_plain_names(together)
+    rows = [DraftFile(draft=draft, name=name, blob=blob) for name, blob in files.items()]
+    DraftFile.objects.bulk_create(rows, update_conflicts=True, unique_fields=["draft", "name"], update_fields=["blob"])
+    return {name: blob.sha256 for name, blob in files.items()}
+
+
+def _save(draft: Draft, user: User, changed: list[str], reread: bool, **details: object) -> None:
+    if reread:
+        draft.evidence = draft.tasks = None
+    draft.changes, draft.changed_at = draft.changes + 1, timezone.now()
+    draft.save()
+    chain.append("draft.changed", user, draft.workload, draft=draft.pk, changed=changed, **details)
+    preparing.ask_worker(draft)

@@ -1,0 +1,153 @@
+"""A draft's preparation in the words of its pages."""
+
+from dataclasses import dataclass
+
+from assurance.assumptions import Manifest
+from assurance.case import Case, Note
+from assurance.preparing.answers import MEANINGS, facts
+from assurance.preparing.report import Origin, Preparation, Status, Step
+from assurance.presentation.blocks import Fact
+from assurance.presentation.numbers import counted, day, number, usd
+from portal.assumptions import difference
+from portal.assumptions.models import Kind
+from portal.assumptions.vocabulary import PURPOSES
+from portal.drafts.models import Draft
+
+PURPOSE = {
+    "files": "The agent’s traces, and anything else that you have.",
+    "columns": "Say what the columns that were not recognised hold.",
+    "task-key": "Costs and outcomes are counted for each task.",
+    "outcomes": "Whether each task was done acceptably.",
+    "manifest": "Its days, its commit and its bill, to check the traces against.",
+    **{kind.value: purpose for kind, purpose in PURPOSES.items()},
+}
+# The engine's fixes name files and keys. Here there are forms.
+FIXES = {
+    "no_policy": "Start from an example, and make the limits your own.",
+    "no_baseline": "Describe how this work is done without the agent.",
+    "task_without_outcome": "Label them here or in a spreadsheet: all of them, or a random sample.",
+    "no_label_source": "Name the judge, test suite or reviewers.",
+    "unpriced_usage": "Accept the list prices, or give your own. A free model has a price of 0.",
+    "unpriced_tool": "Give the price of a tool call, with 0 if it is free.",
+    "no_hourly_cost": "Give the cost of an hour of people’s time.",
+    "blank_cost": "Give the minutes, remediation and incident loss of each task, with 0 where there was none.",
+    "no_allocation_source": "Give the source of each cost.",
+    "unsourced_value": "Give the source of the value.",
+    "undeclared_delegation": "Tick the sub-agents that are meant to run.",
+    "unmapped_column": "Say what each one holds.",
+    "unattested_instrument": "Say how, when and against what its labels were checked.",
+    "no_window": "Give the first and last day of the run.",
+}
+BADGES = {
+    Status.MISSING: ("To do", "info"),
+    Status.DOUBTED: ("Needs attention", "warn"),
+    Status.DONE: ("Done", "good"),
+    Status.OPTIONAL: ("Optional", "neutral"),
+    Status.BLOCKED: ("Cannot start yet", "neutral"),
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    """A row of the task list."""
+
+    step: Step
+    notes: list[Note]
+    url: str
+    hint: str
+    badge: str
+    tone: str
+    origin: str
+
+
+def items(draft: Draft, preparation: Preparation) -> list[Item]:
+    found = []
+    answered = {role for role, document in draft.answers.assumptions if document is not None}
+    for step in preparation.steps:
+        badge, tone = BADGES[step.status]
+        origin = _origin(draft, preparation, step.id)
+        if step.status is Status.DONE and preparation.origins.get(step.id) is Origin.APPROVED:
+            badge = "Approved"
+        elif step.status is Status.OPTIONAL and step.id == "manifest" and draft.is_renewal:
+            badge, tone = "Not given yet", "info"
+        notes = [note.model_copy(update={"fix": FIXES.get(note.code, note.fix)}) for note in step.notes]
+        hint = notes[0].message if notes else origin or PURPOSE[step.id]
+        is_open = step.status is not Status.BLOCKED or step.id in answered
+        found.append(Item(step, notes, draft.url(step.id) if is_open else "", hint, badge, tone, origin))
+    return found
+
+
+def _origin(draft: Draft, preparation: Preparation, role: str) -> str:
+    origin = preparation.origins.get(role)
+    if origin is Origin.APPROVED:
+        approved = "The workload’s approved one applies."
+        own = getattr(preparation.own, role)
+        if (
+            preparation.case
+            and own
+            and difference.changes(Kind(role), getattr(preparation.case.assumptions, role), own)
+        ):
+            return f"{approved} Yours goes to a {Kind(role).approver.label.lower()} as a proposal."
+        return approved
+    if origin is Origin.FILES:
+        return f"From {', '.join(preparation.inventory.documents.get(role, ['the traces']))}."
+    if origin is Origin.EARLIER:
+        return f"As in {str(draft.follows).lower()}."
+    return ""
+
+
+def manifest_of(draft: Draft, preparation: Preparation) -> Manifest:
+    if preparation.case:
+        return preparation.case.manifest
+    from assurance.reading.assertions import laid_over
+
+    own = preparation.inventory.manifest
+    manifest: Manifest = laid_over(own, "manifest", facts(own, draft.answers, draft.earlier), "manifest")
+    return manifest
+
+
+def consumed(case: Case) -> list[Fact]:
+    usage = case.usage
+    tokens = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens + usage.output_tokens
+    costs = [model.cost_usd for model in usage.models]
+    cost = "No price yet" if None in costs else usd(sum(filter(None, costs)))
+    figures = {"Tasks": usage.tasks, "Model calls": usage.model_calls, "Tool calls": usage.tool_calls, "Tokens": tokens}
+    return [*((label, number(count)) for label, count in figures.items()), ("Model cost", cost)]
+
+
+def answers_given(draft: Draft, preparation: Preparation, case: Case) -> dict[str, list[Fact]]:
+    """By step. For an assumption, the one that the verdict will use."""
+    manifest, counts, window = case.manifest, preparation.labelling, case.manifest.window
+    keys = {one.key: one.description for one in preparation.inventory.task_keys}
+    stated: dict[str, dict[str, object]] = {
+        "files": {"Read": counted(len(case.sources), "file"), "Not read": ", ".join(case.ignored_files[:20])},
+        "columns": {text: MEANINGS.get(to, "Left out") for text, to in draft.answers.column_map.items()}
+        | dict.fromkeys(manifest.ignored_columns, "Not a cost"),
+        "task-key": {"One task is": keys.get(manifest.task_key or "trace", manifest.task_key)},
+        "outcomes": {
+            "Labelled": f"{counts.labelled:,} of {counted(counts.tasks, 'task')}",
+            "Sample": manifest.sampled_by,
+            "Labels made by": manifest.label_source,
+            "Rubric": manifest.rubric_version,
+        },
+        "manifest": {
+            "Days": window and f"{day(window.start)} to {day(window.end)}",
+            "Commit": manifest.code_commit,
+            "Share of the bill": None if manifest.expected.billed_usd is None else usd(manifest.expected.billed_usd),
+            "Tasks expected": manifest.expected.tasks,
+            "Events expected": manifest.expected.events,
+            "Declared sub-agents": ", ".join(manifest.declared_delegations),
+        },
+    }
+    given = {
+        step: [(label, str(value)) for label, value in values.items() if value not in (None, "")]
+        for step, values in stated.items()
+    }
+    for kind in Kind:
+        document = getattr(case.assumptions, kind)
+        given[kind.value] = [
+            (f"{title}. {label}" if ":" in title else label, text)
+            for title, values in (difference.facts(kind, document) if document else ())
+            for label, text in values
+        ]
+    return given

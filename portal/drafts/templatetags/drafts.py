@@ -1,0 +1,28 @@
+from typing import Any
+
+from django import template
+
+from portal.accounts.models import UPLOADING_ROLES
+from portal.drafts.models import Draft
+from portal.workloads.models import Version, Workload
+
+register = template.Library()
+
+MOST_LISTED = 20
+
+
+@register.inclusion_tag("drafts/unfinished.html", takes_context=True)
+def unfinished_drafts(context: template.Context, workload: Workload) -> dict[str, Any]:
+    drafts = Draft.objects.visible_to(context["request"].user).unsubmitted().filter(workload=workload)
+    return {"drafts": drafts.select_related("workload").defer("preparation_json", "answers_json")[:MOST_LISTED]}
+
+
+@register.inclusion_tag("drafts/carry_on.html", takes_context=True)
+def carry_on(context: template.Context, version: Version) -> dict[str, Any]:
+    """For those who may upload, a button that makes a draft of the version's files."""
+    may_upload = not context["request"].user.roles_in(version.workload.team_id).isdisjoint(UPLOADING_ROLES)
+    return {
+        "workload": version.workload,
+        "upload": version.upload if may_upload else None,
+        "reason": "Forms ask for what is missing, with no file to write.",
+    }

@@ -1,0 +1,61 @@
+"""What every page of a draft shares: finding it, and waiting for the worker."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRedirect
+
+from assurance.preparing.report import Preparation
+from portal.drafts import preparing, showing
+from portal.drafts.lookups import get_draft
+from portal.drafts.models import Draft
+from portal.jobs.models import Job
+from portal.pages import SignedInRequest
+
+View = Callable[..., HttpResponseBase]
+
+
+def of_draft(view: View) -> View:
+    @wraps(view)
+    def found(request: SignedInRequest, slug: str, draft_id: int, **arguments: Any) -> HttpResponseBase:
+        draft = get_draft(request.user, slug, draft_id)
+        return go(request, draft.upload.get_absolute_url()) if draft.upload else view(request, draft, **arguments)
+
+    return found
+
+
+def when_prepared(view: View) -> View:
+    """Shows progress in the page's place until the worker is done. A form that is sent is never held up."""
+
+    @of_draft
+    @wraps(view)
+    def prepared(request: SignedInRequest, draft: Draft, **arguments: Any) -> HttpResponseBase:
+        if request.method == "POST" and draft.preparation:
+            return view(request, draft, draft.preparation, **arguments)
+        job, is_polling = preparing.pending_job(draft), "HX-Request" in request.headers
+        if is_polling and (job is None or job.state == Job.State.FAILED):
+            return go(request, request.get_full_path())
+        if job or draft.preparation is None:
+            return render(
+                request, f"drafts/{'progress' if is_polling else 'waiting'}.html", {"draft": draft, "job": job}
+            )
+        return view(request, draft, draft.preparation, **arguments)
+
+    return prepared
+
+
+def step_page(
+    request: SignedInRequest, draft: Draft, preparation: Preparation, step: str, template: str, **context: object
+) -> HttpResponse:
+    item = next((one for one in showing.items(draft, preparation) if one.step.id == step), None)
+    if item is None:
+        return redirect(draft)
+    shared = {"draft": draft, "preparation": preparation, "item": item, "purpose": showing.PURPOSE[step]}
+    return render(request, f"drafts/{template}.html", shared | context)
+
+
+def go(request: SignedInRequest, url: str) -> HttpResponse:
+    return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else redirect(url)

@@ -1,0 +1,92 @@
+"""Labelling: in the page or in a sheet, for every task or for a sample."""
+
+from functools import partial
+from io import BytesIO
+
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_safe
+
+from assurance.errors import Refusal
+from assurance.preparing.report import Preparation
+from portal.cases.tasks import Rows
+from portal.drafts import services, showing
+from portal.drafts.forms import LABELS, OWN_SAMPLE, FactsForm, LabelForm, LabelForms, SampleForm
+from portal.drafts.lookups import tasks_to_label
+from portal.drafts.models import Draft
+from portal.drafts.views.frame import of_draft, step_page, when_prepared
+from portal.drafts.views.steps import form_step
+from portal.pages import Action, SignedInRequest, action_page, paginate, posted
+from portal.refusals import Refused
+
+SAMPLE = Action(
+    "Label a random sample",
+    "The portal draws the sample, and the case says so. The same tasks always give the same draw, "
+    "and a larger sample keeps the tasks of a smaller one. A drawn task that you leave out counts as unscored.",
+    "Draw the sample",
+    "Your choice of tasks is saved.",
+)
+
+
+@when_prepared
+def outcomes(request: SignedInRequest, draft: Draft, preparation: Preparation) -> HttpResponse:
+    counts, manifest = preparation.labelling, showing.manifest_of(draft, preparation)
+    is_partial = manifest.sampled_by or 0 < counts.labelled < counts.tasks
+    form = FactsForm(posted(request), (*LABELS, OWN_SAMPLE) if is_partial and not counts.sampled else LABELS, manifest)
+    return form_step(request, draft, preparation, "outcomes", form, "outcomes", counts=counts)
+
+
+@of_draft
+def sample(request: SignedInRequest, draft: Draft) -> HttpResponse:
+    form = SampleForm(posted(request), initial={"sample_size": draft.answers.sample_size})
+    draw = partial(services.answer, draft, request.user)
+    return action_page(request, SAMPLE, form, draw, draft.url("outcomes"), "Outcomes")
+
+
+@when_prepared
+def labels(request: SignedInRequest, draft: Draft, preparation: Preparation) -> HttpResponse:
+    page, given = paginate(request, Rows(tasks_to_label(draft))), draft.answers.labels
+    tasks = {task["task_id"]: task for task in page}
+    initial = [{"task_id": task, **dict(given.get(task, {}))} for task in tasks]
+    forms, problems = LabelForms(posted(request), initial=initial), []
+    if forms.is_valid():
+        try:
+            changed = {form.cleaned_data["task_id"]: form.label() for form in forms if form.cleaned_data}
+            services.answer(draft, request.user, labels=changed)
+            return redirect(f"{request.path}?page={page.number + 1}" if page.has_next() else draft.url("outcomes"))
+        except (Refused, Refusal) as refusal:
+            problems.append(str(refusal))
+    problems += [
+        *map(str, forms.non_form_errors()),
+        *(
+            f"Task {form['task_id'].value()}, {field.label.lower()}: {error}"
+            for form in forms
+            for field in form
+            for error in field.errors
+        ),
+    ]
+    context = {
+        "forms": forms,
+        "rows": [(form, tasks.get(form["task_id"].value())) for form in forms],
+        "amounts": LabelForm.AMOUNTS.values(),
+        "page_obj": page,
+        "problems": problems,
+    }
+    return step_page(request, draft, preparation, "outcomes", "labels", **context)
+
+
+@require_safe
+@of_draft
+def sheet(request: SignedInRequest, draft: Draft) -> FileResponse:
+    return sheet_response(draft)
+
+
+def sheet_response(draft: Draft) -> FileResponse:
+    from assurance.preparing.sheet import as_xlsx
+
+    tasks = tasks_to_label(draft)
+    try:
+        content = as_xlsx(tasks.filter(~tasks["task_id"].is_in(list(draft.answers.labels))))
+    except Refusal as refusal:
+        raise Refused("over_limit", str(refusal)) from refusal
+    return FileResponse(BytesIO(content), as_attachment=True, filename=f"outcomes-{draft.workload.slug}.xlsx")

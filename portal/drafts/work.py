@@ -1,0 +1,20 @@
+"""Background work on drafts."""
+
+from django.utils import timezone
+
+from portal.drafts import preparing, services
+from portal.drafts.models import KEPT_FOR
+from portal.jobs.models import Job
+from portal.jobs.queue import handler, periodic, preload
+
+preload("assurance.preparing.preparation", "assurance.preparing.reading", "genai_prices.data")
+
+
+@handler(preparing.JOB, max_attempts=3)
+def prepare(job: Job) -> None:
+    preparing.prepare_draft(job.subject_id, job.report)
+
+
+@periodic(minutes=6 * 60)
+def discard_abandoned_drafts() -> None:
+    services.discard_unchanged_since(timezone.now() - KEPT_FOR)
