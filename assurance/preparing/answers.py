@@ -47,7 +47,7 @@ class Label(Part):
 
 
 class Answers(Part):
-    """Each wins over what the files say."""
+    """Each wins over what the files say, except that a label yields to a table's row for its task."""
 
     column_map: dict[str, str] = {}  # Our name for a header, or "" to leave it out.
     left_out: tuple[str, ...] = ()  # Files inside a zip.

@@ -69,15 +69,16 @@ def as_json_lines(outcomes: dict[str, Label]) -> bytes:
 
 
 def progress(tasks: pl.DataFrame, answers: Answers, outcomes: pl.DataFrame) -> Labelling:
-    needed = wanted(tasks, answers)
+    needed, open_ids = wanted(tasks, answers), to_label(tasks, answers)["task_id"]
     labelled = outcomes.filter(pl.col("acceptable").is_not_null())
     return Labelling(
         tasks=tasks.height,
         sampled=needed.height if is_sampled(tasks, answers) else None,
         wanted=needed.height,
         labelled=needed.join(labelled, on="task_id", how="semi").height,
-        without_row=to_label(tasks, answers).height,
-        outside_sample=tasks["has_row"].sum() - needed["has_row"].sum(),
+        without_row=open_ids.len(),
+        unused_labels=len(answers.labels) - int(open_ids.is_in(list(answers.labels)).sum()),
+        outside_sample=int(tasks["has_row"].sum() - needed["has_row"].sum()),
     )
 
 

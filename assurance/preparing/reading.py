@@ -20,6 +20,7 @@ from assurance.reading.vocabulary import EVENT_COLUMNS, OUTCOME_COLUMNS, PURCHAS
 from assurance.schema import header_key
 
 MOST_HEADERS = 200
+LONGEST_HEADER = 100  # A longer cell is a table's first value, and may be message text.
 MOST_TOOLS = 30
 WHOLE = "Countersign saved this bundle, so nothing can be added to it. Evaluate or upload it as it is."
 
@@ -69,7 +70,8 @@ def _headers(reading: Reading, problems: Problems) -> Iterator[Header]:
     tables = [raw for role, raws in reading.roles.tables.items() if role not in PURCHASE_MARKS for raw in raws]
     found = [(raw.file, raw.headers) for raw in tables] + [(one.file or "", one.headers) for one in problems.found]
     for file, headers in found:
-        yield from (Header(text=text, file=file) for text in headers if header_key(text) and not is_known_header(text))
+        named = (text for text in headers if len(text) <= LONGEST_HEADER and header_key(text))
+        yield from (Header(text=text, file=file) for text in named if not is_known_header(text))
     columns = {column.name: column for column in (*EVENT_COLUMNS, *OUTCOME_COLUMNS)}
     for problem in problems.found:
         if problem.code == "repeated_column" and (column := columns.get(problem.column or "")):

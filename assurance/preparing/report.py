@@ -47,6 +47,7 @@ class Labelling(Value):
     labelled: int = 0  # Those of the wanted that are acceptable or not.
     without_row: int = 0  # Those of the wanted that no file has a row for.
     outside_sample: int = 0  # Rows for tasks that were not drawn.
+    unused_labels: int = 0  # Answered for tasks that are no longer to label.
 
 
 class Origin(StrEnum):

@@ -26,7 +26,7 @@ STEP_OF_CODE = {"unmapped_column": "columns", "blank_cost": "allocation", "no_la
 
 def steps(inventory: Inventory, case: Case | None, labelling: Labelling, has_column_map: bool) -> tuple[Step, ...]:
     notes: dict[str, list[tuple[Status, Note]]] = defaultdict(list)
-    for step, status, note in _refusals(inventory) if case is None else _shortfalls(case, labelling):
+    for step, status, note in _refusals(inventory) if case is None else _shortfalls(inventory, case, labelling):
         notes[step].append((status, note))
     applies = {"columns": bool(inventory.headers) or has_column_map, "task-key": bool(inventory.task_keys)}
     return tuple(
@@ -66,8 +66,12 @@ def _refusals(inventory: Inventory) -> Iterator[tuple[str, Status, Note]]:
         yield step, Status.MISSING, Note(code=problem.code, message=str(problem))
 
 
-def _shortfalls(case: Case, labelling: Labelling) -> Iterator[tuple[str, Status, Note]]:
+def _shortfalls(inventory: Inventory, case: Case, labelling: Labelling) -> Iterator[tuple[str, Status, Note]]:
     """The worst first."""
+    counts = sorted({key.tasks for key in inventory.task_keys})
+    if len(counts) > 1 and not (case.manifest.task_key or labelling.labelled):
+        message = f"These calls make from {counts[0]:,} to {counts[-1]:,} tasks, depending on how they are grouped."
+        yield "task-key", Status.MISSING, Note(code="task_key_open", message=message)
     if labelling.sampled and labelling.outside_sample:
         message = (
             f"The files give outcomes for {counted(labelling.outside_sample, 'task')} outside the sample, "

@@ -49,11 +49,16 @@ def _require_wanted(draft: Draft, answers: Answers, changes: Mapping[str, Any]) 
     from assurance.preparing.labelling import to_label
 
     tasks = traced_tasks(draft)
-    wanted = set(to_label(tasks, answers)["task_id"])
+
+    def labelled(under: Answers) -> set[str]:
+        ids = to_label(tasks, under)["task_id"]
+        return set(ids.filter(ids.is_in(list(answers.labels))))
+
+    wanted = labelled(answers)
     if stray := {task for task, label in changes.get("labels", {}).items() if label is not None} - wanted:
         message = f"Task {quoted(min(stray))} is not traced, is outside the sample, or has its outcome in a file."
         raise Invalid("not_to_label", message, "labels")
-    if lost := (answers.labels.keys() & set(to_label(tasks, draft.answers)["task_id"])) - wanted:
+    if lost := labelled(draft.answers) - wanted:
         message = (
             f"That sample would leave out task {quoted(min(lost))}, which is already labelled. "
             "Draw a larger one, or clear the labels first."

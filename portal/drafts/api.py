@@ -36,8 +36,7 @@ class Drafts(ListEndpoint):
     queryset = Draft.objects.none()
 
     def rows(self, slug: str) -> QuerySet[Draft]:
-        drafts = Draft.objects.visible_to(self.user).unsubmitted().filter(workload=get_workload(self.user, slug))
-        return drafts.defer("preparation_json", "answers_json")
+        return Draft.objects.unfinished_by(self.user).filter(workload=get_workload(self.user, slug))
 
     @extend_schema(request=serializers.NewDraftSerializer, responses={201: serializers.WholeDraftSerializer})
     def post(self, request: Request, slug: str) -> Response:

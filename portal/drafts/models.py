@@ -23,6 +23,10 @@ class DraftQuerySet(models.QuerySet["Draft"]):
     def unsubmitted(self) -> Self:
         return self.filter(upload=None)
 
+    def unfinished_by(self, user: User) -> Self:
+        """For lists, so without the long columns."""
+        return self.visible_to(user).unsubmitted().select_related("workload").defer("preparation_json", "answers_json")
+
 
 class Draft(models.Model):
     """An upload in the making: files, a person's answers, and what a worker made of the two."""

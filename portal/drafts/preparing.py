@@ -34,9 +34,9 @@ def is_prepared(draft: Draft) -> bool:
 
 def pending_job(draft: Draft) -> Job | None:
     """The job to wait for, which may have failed. One is started if the day or an approval has outdated the draft."""
-    job = Job.objects.about(JOB, draft.pk).first()  # First, so that a job that ends meanwhile is not taken for lost.
     if is_prepared(draft):
         return None
+    job = Job.objects.about(JOB, draft.pk).first()
     return ask_worker(draft) if job is None or job.state == Job.State.DONE else job
 
 

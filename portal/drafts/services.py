@@ -84,15 +84,23 @@ def remove_file(file: DraftFile, user: User) -> None:
     _save(file.draft, user, ["files"], reread=True, removed=file.name)
 
 
-@transaction.atomic
 def answer(draft: Draft, user: User, **changes: Any) -> None:
-    """The changes are fields of `Answers`."""
+    """The changes are fields of `Answers`. Checking them may read the list of tasks, so it comes before the lock."""
+    _require_author(draft, user)
+    while not _put_answers(draft, user, draft.changes, answering.merged(draft, changes)):
+        pass  # Another tab changed the draft meanwhile.
+
+
+@transaction.atomic
+def _put_answers(draft: Draft, user: User, seen_changes: int, answers: Answers) -> bool:
     _claim(draft, user)
-    answers = answering.merged(draft, changes)
+    if draft.changes != seen_changes:
+        return False
     if changed := [name.replace("_", " ") for name, value in draft.answers if getattr(answers, name) != value]:
         reread = answering.needs_rereading(draft, answers)
         draft.answers_json = answers.model_dump_json()
         _save(draft, user, changed, reread)
+    return True
 
 
 @transaction.atomic

@@ -1,5 +1,6 @@
 """A draft's preparation in the words of its pages."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from assurance.assumptions import Manifest
@@ -20,6 +21,8 @@ PURPOSE = {
     "outcomes": "Whether each task was done acceptably.",
     "manifest": "Its days, its commit and its bill, to check the traces against.",
     **{kind.value: purpose for kind, purpose in PURPOSES.items()},
+    "allocation": "What an hour costs, and any value or loss that is the same for every task.",
+    "attestations": "Why the labels can be trusted. SCALE is withheld without it.",
 }
 # The engine's fixes name files and keys. Here there are forms.
 FIXES = {
@@ -38,8 +41,9 @@ FIXES = {
     "unattested_instrument": "Say how, when and against what its labels were checked.",
     "no_window": "Give the first and last day of the run.",
 }
+AWAITED = "info"  # The tone of a step to do next.
 BADGES = {
-    Status.MISSING: ("To do", "info"),
+    Status.MISSING: ("To do", AWAITED),
     Status.DOUBTED: ("Needs attention", "warn"),
     Status.DONE: ("Done", "good"),
     Status.OPTIONAL: ("Optional", "neutral"),
@@ -69,12 +73,29 @@ def items(draft: Draft, preparation: Preparation) -> list[Item]:
         if step.status is Status.DONE and preparation.origins.get(step.id) is Origin.APPROVED:
             badge = "Approved"
         elif step.status is Status.OPTIONAL and step.id == "manifest" and draft.is_renewal:
-            badge, tone = "Not given yet", "info"
+            badge, tone = "Not given yet", AWAITED
         notes = [note.model_copy(update={"fix": FIXES.get(note.code, note.fix)}) for note in step.notes]
-        hint = notes[0].message if notes else origin or PURPOSE[step.id]
+        hint = notes[0].message if notes else origin or _settled(preparation, step.id) or PURPOSE[step.id]
         is_open = step.status is not Status.BLOCKED or step.id in answered
         found.append(Item(step, notes, draft.url(step.id) if is_open else "", hint, badge, tone, origin))
     return found
+
+
+def _settled(preparation: Preparation, step: str) -> str:
+    case, counts = preparation.case, preparation.labelling
+    if case and step == "files":
+        kinds = Counter(f"{source.role} ({source.format})" for source in case.sources)
+        return f"Recognised: {', '.join(kind if n == 1 else f'{kind} in {n:,} files' for kind, n in kinds.items())}."
+    if case and step == "task-key":
+        return f"{_task_key(preparation, case)}: {counted(counts.tasks, 'task')}."
+    if case and step == "outcomes":
+        return f"Labelled: {counts.labelled:,} of {counted(counts.tasks, 'task')}."
+    return ""
+
+
+def _task_key(preparation: Preparation, case: Case) -> str:
+    key = case.manifest.task_key or "trace"
+    return next((one.description for one in preparation.inventory.task_keys if one.key == key), f"Each {key}")
 
 
 def _origin(draft: Draft, preparation: Preparation, role: str) -> str:
@@ -110,20 +131,19 @@ def consumed(case: Case) -> list[Fact]:
     usage = case.usage
     tokens = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens + usage.output_tokens
     costs = [model.cost_usd for model in usage.models]
-    cost = "No price yet" if None in costs else usd(sum(filter(None, costs)))
+    cost = "Unpriced" if None in costs else usd(sum(filter(None, costs)))
     figures = {"Tasks": usage.tasks, "Model calls": usage.model_calls, "Tool calls": usage.tool_calls, "Tokens": tokens}
     return [*((label, number(count)) for label, count in figures.items()), ("Model cost", cost)]
 
 
-def answers_given(draft: Draft, preparation: Preparation, case: Case) -> dict[str, list[Fact]]:
-    """By step. For an assumption, the one that the verdict will use."""
+def answers_given(draft: Draft, preparation: Preparation, case: Case) -> dict[str, list[tuple[str, list[Fact]]]]:
+    """By step, in titled groups. For an assumption, the one that the verdict will use."""
     manifest, counts, window = case.manifest, preparation.labelling, case.manifest.window
-    keys = {one.key: one.description for one in preparation.inventory.task_keys}
     stated: dict[str, dict[str, object]] = {
         "files": {"Read": counted(len(case.sources), "file"), "Not read": ", ".join(case.ignored_files[:20])},
         "columns": {text: MEANINGS.get(to, "Left out") for text, to in draft.answers.column_map.items()}
         | dict.fromkeys(manifest.ignored_columns, "Not a cost"),
-        "task-key": {"One task is": keys.get(manifest.task_key or "trace", manifest.task_key)},
+        "task-key": {"One task is": _task_key(preparation, case)},
         "outcomes": {
             "Labelled": f"{counts.labelled:,} of {counted(counts.tasks, 'task')}",
             "Sample": manifest.sampled_by,
@@ -140,14 +160,9 @@ def answers_given(draft: Draft, preparation: Preparation, case: Case) -> dict[st
         },
     }
     given = {
-        step: [(label, str(value)) for label, value in values.items() if value not in (None, "")]
+        step: [("", filled)]
         for step, values in stated.items()
+        if (filled := [(label, str(value)) for label, value in values.items() if value not in (None, "")])
     }
-    for kind in Kind:
-        document = getattr(case.assumptions, kind)
-        given[kind.value] = [
-            (f"{title}. {label}" if ":" in title else label, text)
-            for title, values in (difference.facts(kind, document) if document else ())
-            for label, text in values
-        ]
-    return given
+    documents = {kind: getattr(case.assumptions, kind) for kind in Kind}
+    return given | {kind.value: difference.facts(kind, document) for kind, document in documents.items() if document}

@@ -12,7 +12,7 @@ from assurance.reading.limits import Limits
 from portal.accounts.access import require_role
 from portal.accounts.models import UPLOADING_ROLES, Role, Team, User
 from portal.files.models import Blob
-from portal.files.store import store
+from portal.files.store import store_all
 from portal.jobs.queue import enqueue
 from portal.refusals import Invalid, Refused
 from portal.trail import chain
@@ -74,8 +74,8 @@ def store_files(files: Sequence[UploadedFile], paths: Sequence[str] = ()) -> dic
     if paths and len(paths) != len(files):
         raise Invalid("paths_differ", "Give one path for each file, or none.", field="paths")
     stored: dict[str, Blob] = {}
-    for position, (name, file) in enumerate(zip(paths or map(str, files), files, strict=True), start=1):
-        stored[f"{position}/{name}" if name in stored else name] = store(file)
+    for position, (name, blob) in enumerate(zip(paths or map(str, files), store_all(files), strict=True), start=1):
+        stored[f"{position}/{name}" if name in stored else name] = blob
     return stored
 
 

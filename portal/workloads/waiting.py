@@ -10,6 +10,7 @@ from django.urls import reverse
 from assurance.presentation.numbers import day
 from portal.accounts.models import SIGNING_ROLES, UPLOADING_ROLES, Grant, Team, User
 from portal.assumptions.models import Kind, Pin, Revision
+from portal.drafts.models import Draft
 from portal.renewals.basis import first_page
 from portal.reviews.models import Approval, Condition, Review, Signature, Standing, Thread
 from portal.workloads.models import Upload
@@ -126,6 +127,11 @@ def _upload(upload: Upload) -> Item:
     return Item("upload", f"Mend the upload to {upload.workload}", detail, upload.get_absolute_url(), status)
 
 
+def _draft(draft: Draft) -> Item:
+    title, detail = f"Finish your {str(draft).lower()} for {draft.workload}", f"Kept until {day(draft.kept_until)}."
+    return Item("draft", title, detail, draft.get_absolute_url(), "Draft")
+
+
 def approvals_to_renew(user: User) -> QuerySet[Approval]:
     renewal = Review.objects.in_progress().filter(version__workload=OuterRef("workload"))
     approvals = Approval.objects.visible_to(user).current().filter(workload__owner=user).with_standing()
@@ -161,6 +167,7 @@ ERRANDS = (
     Errand(threads_to_resolve, _thread),
     Errand(evidence_to_mend, _mending),
     Errand(uploads_to_repeat, _upload),
+    Errand(Draft.objects.unfinished_by, _draft),
     Errand(approvals_to_renew, _renewal),
     Errand(conditions_to_meet, _condition),
 )

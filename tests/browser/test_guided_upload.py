@@ -69,8 +69,8 @@ def test_one_transcript_reaches_a_verdict_through_forms_alone(visit, workload, e
 
     # The draft outlives its window.
     page.close()
-    page = visit(workload.get_absolute_url(), engineer, phone=True, color_scheme="dark")
-    page.get_by_role("link", name="Guided upload, last changed").click()
+    page = visit("/", engineer, phone=True, color_scheme="dark")
+    page.get_by_role("link", name="Finish your guided upload").click()
     look(page, "What a verdict needs")
 
     open_step(page, "People’s time, risk and value")

@@ -13,8 +13,7 @@ MOST_LISTED = 20
 
 @register.inclusion_tag("drafts/unfinished.html", takes_context=True)
 def unfinished_drafts(context: template.Context, workload: Workload) -> dict[str, Any]:
-    drafts = Draft.objects.visible_to(context["request"].user).unsubmitted().filter(workload=workload)
-    return {"drafts": drafts.select_related("workload").defer("preparation_json", "answers_json")[:MOST_LISTED]}
+    return {"drafts": Draft.objects.unfinished_by(context["request"].user).filter(workload=workload)[:MOST_LISTED]}
 
 
 @register.inclusion_tag("drafts/carry_on.html", takes_context=True)

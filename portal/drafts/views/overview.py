@@ -24,6 +24,7 @@ def task_list(request: SignedInRequest, draft: Draft, preparation: Preparation) 
         "case": case,
         "items": items,
         "missing": missing,
+        "next": next((item for item in items if item.tone == showing.AWAITED), None),
         "doubted": [item for item in items if item.step.status is Status.DOUBTED],
         "consumed": showing.consumed(case) if case and case.usage.tasks else [],
         "tables": list(filter(None, [tables.sources(case), tables.models(case)])) if case else [],
@@ -77,7 +78,7 @@ def check(request: SignedInRequest, draft: Draft, preparation: Preparation) -> H
     if preparation.case is None:
         return redirect(draft)
     given = showing.answers_given(draft, preparation, preparation.case)
-    sections = [(item, given[item.step.id]) for item in showing.items(draft, preparation)]
+    sections = [(item, given.get(item.step.id)) for item in showing.items(draft, preparation)]
     return render(request, "drafts/check.html", {"draft": draft, "case": preparation.case, "sections": sections})
 
 

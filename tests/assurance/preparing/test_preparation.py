@@ -78,6 +78,8 @@ def test_labels_replace_scores_and_do_not_borrow_the_scorers_name(tmp_path):
     assert prepared(tmp_path, files)[0].case.manifest.label_source == "match"
     result, _ = prepared(tmp_path, files, labels={"1": {"acceptable": True}})
     assert (result.case.manifest.label_source, result.labelling.labelled) == (None, 1)
+    renewed, _ = prepared(tmp_path, files, Earlier(manifest={"label_source": "match"}), labels={"1": {}})
+    assert renewed.case.manifest.label_source is None
 
 
 def test_written_labels_read_back_exactly(tmp_path):

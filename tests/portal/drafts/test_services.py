@@ -4,9 +4,11 @@ import zipfile
 from datetime import timedelta
 from decimal import Decimal
 
+import pytest
 import time_machine
 from django.utils import timezone
 
+from assurance.errors import Refusal
 from portal.drafts import preparing, services
 from portal.drafts.lookups import tasks_to_label
 from portal.drafts.models import Draft, DraftFile
@@ -51,6 +53,31 @@ def test_a_broken_file_inside_a_zip_can_be_left_out(workload):
     draft = answer(draft, left_out=draft.preparation.inventory.packed_with_problems)
 
     assert submitted(draft).verdict == "SCALE"
+
+
+def test_a_zip_that_escapes_its_folder_is_refused_by_name(workload):
+    draft = start(workload, zipped({"../traces.csv": b"task_id\n"}))
+
+    (note,) = draft.preparation.steps[0].notes
+    assert (note.code, note.message.partition(":")[0]) == ("unsafe_zip", "bundle.zip/../traces.csv")
+
+
+def test_the_limits_count_the_files_of_every_drop_together(workload, monkeypatch):
+    monkeypatch.setenv("COUNTERSIGN_MAX_FILES", "2")
+    draft = start(workload, only("traces.csv", "outcomes.csv"))
+
+    with pytest.raises(Refusal, match="more than 2 files"):
+        services.add_files(draft, draft.author, blobs(only("policy.json")))
+    assert draft.files.count() == 2
+
+
+def test_answers_from_two_tabs_are_both_kept(workload):
+    one = start(workload, only("traces.csv"))
+    other = prepared(one)
+
+    answer(one, labels={"a000": {"acceptable": True}})
+
+    assert list(answer(other, labels={"a001": {"acceptable": False}}).answers.labels) == ["a000", "a001"]
 
 
 def test_columns_are_remembered_from_submission_on(workload):
