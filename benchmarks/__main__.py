@@ -16,6 +16,8 @@ ROWS = {
     "quality": "benchmarks.engine:quality",
     "what-if": "benchmarks.engine:what_if",
     "shapes": "benchmarks.shapes:shapes",
+    "pages": "benchmarks.portal:pages",
+    "portal": "benchmarks.portal:actions",
 }
 
 

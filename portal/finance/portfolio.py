@@ -56,11 +56,13 @@ class Total:
 
     @property
     def notes(self) -> list[str]:
+        # Whatever lacks a cost lacks a baseline, and whatever lacks that lacks a value against it.
+        cost, baseline, gain = (self.missing[name] for name in ("cost", "baseline_cost", "against_baseline"))
         counts = {
-            "Cost is missing for": self.missing["cost"],
+            "All figures are missing for": cost,
+            "The baseline is missing for": baseline - cost,
+            "An unproven gain is left out for": gain - baseline,
             "Cost or date is in doubt for": self.cost_in_doubt,
-            "The baseline is missing for": self.missing["baseline_cost"],
-            "Value against baseline is missing for": self.missing["against_baseline"],
         }
         return [f"{words} {counted(count, 'workload')}." for words, count in counts.items() if count]
 

@@ -102,7 +102,11 @@ def test_what_is_missing_is_named_and_never_summed_as_zero(client, add, finance,
     client.force_login(finance)
     page = client.get("/finance/", {"period": "year", "by": "cost_centre", "sort": "cost"})
     assert [row.name for row, _ in page.context["rows"]] == ["CC-1", "No cost centre", "CC-2"]
-    for words in ("$66,720.00", "Cost is missing for 3 workloads.", "Cost or date is in doubt for 2 workloads."):
+    for words in (
+        "$66,720.00",
+        "All figures are missing for 3 workloads.",
+        "Cost or date is in doubt for 2 workloads.",
+    ):
         assert words in page.text
     assert "Order: Select a valid choice" in client.get("/finance/", {"sort": "x"}).text
 
@@ -121,7 +125,7 @@ def test_the_workbook_has_numbers_dates_and_inert_text(client, add, finance):
     assert (pending["Monthly total cost"], pending["Missing or in doubt"]) == (None, "There is no evidence yet.")
     name, count, notes, model, *_ = list(book["By team"].values)[-1]
     assert (name, count, model) == ("Total", 2, 20)
-    assert "Cost is missing for 1 workload." in notes
+    assert "All figures are missing for 1 workload." in notes
     assert {cell.data_type for sheet in book for row in sheet for cell in row} == {"s", "n", "d"}
 
 
