@@ -10,12 +10,12 @@ from portal.notifications.services import MOST_COUNTED, unread_count
 
 SECTIONS = {
     "workloads:home": "Home",
+    "notifications:inbox": "Inbox",
     "board:register": "Register",
     "assumptions:register": "Assumptions",
     "finance:portfolio": "Finance",
     "board:meetings": "Meetings",
     "trail:trail": "Audit trail",
-    "notifications:inbox": "Inbox",
 }
 ACCOUNT = {
     "accounts:profile": "Your profile",
@@ -37,10 +37,11 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
         return {}
     menu = ACCOUNT | (ADMINISTRATION if user.is_administrator else {})
     sign_out = {"label": "Sign out", "url": reverse("account_logout"), "post": True}
-    *sections, inbox = _links(SECTIONS, request.path)
+    home, inbox, *others = _links(SECTIONS, request.path)
     unread = unread_count(user)
+    inbox |= {"count": min(unread, MOST_COUNTED), "has_more": unread > MOST_COUNTED}
     return {
-        "navigation": [*sections, inbox | {"count": min(unread, MOST_COUNTED), "has_more": unread > MOST_COUNTED}],
+        "navigation": [home, inbox, *others],
         "account_menu": [*_links(menu, request.path), sign_out],
     }
 

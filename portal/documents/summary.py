@@ -1,7 +1,7 @@
 """Page one: all that a board needs of a version, on one page. documents/pdf/summary.html lays it out."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -18,11 +18,13 @@ from assurance.presentation.case import Presentation, present
 from assurance.presentation.firmness import firmness
 from assurance.presentation.numbers import counted, day
 from assurance.presentation.questions import NOT_STATED
+from assurance.presentation.text import shorten
 from assurance.presentation.verdicts import note_title
 from portal.accounts.models import SIGNING_ROLES, Role
 from portal.assumptions.models import Pin
 from portal.cases.analysis import break_even
 from portal.documents.rendering import count_pages
+from portal.renewals.difference import renewal_of
 from portal.reviews.models import Approval, Condition, Decision, Review, Signature, Standing
 from portal.reviews.standing import models_used
 from portal.workloads.models import Version
@@ -106,9 +108,17 @@ class Summary:
             marks.append(
                 Mark("The policy was set after the results were known.", "Its limits may have been chosen to fit.")
             )
+        marks += self._renewal_marks()
         if self.signed_in_two_roles:
             marks.append(Mark("One person signed in two roles.", "An administrator allowed roles to be combined."))
         return marks
+
+    def _renewal_marks(self) -> Iterator[Mark]:
+        if renewal := renewal_of(self.version):
+            if labels := [change.label for assumption in renewal.loosened for change in assumption.loosened]:
+                yield Mark(f"Loosened since version {renewal.before.number}.", shorten("; ".join(labels), 160) + ".")
+            if renewal.overlap:
+                yield Mark(f"{renewal.overlap.title}.", renewal.overlap.message)
 
     @property
     def facts(self) -> list[Fact]:

@@ -7,6 +7,7 @@ from functools import partial
 from django.db.models import F, QuerySet
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.text import get_text_list
 
 from assurance.presentation.numbers import day
 from portal.accounts.models import Role, User
@@ -106,7 +107,7 @@ def _review(review: Review, left: int) -> News:
     if left < 0:
         people |= audience.keepers(version) | audience.holders(workload, Role.CHAIR)
     kind, state = ("review.overdue", "overdue") if left < 0 else ("review.due", f"due {_when(left)}")
-    awaited = "its engineer" if _needs_mending(review) else ", ".join(review.missing_roles())
+    awaited = "its engineer" if _needs_mending(review) else get_text_list([*review.missing_roles()], "and")
     detail = f"{version} {'was' if left < 0 else 'is'} due on {day(review.due_on)}. It is waiting for {awaited}."
     title = f"The review of {workload} is {state}"
     return News(kind, title, detail, first_page(version), people, workload, is_urgent=left < 0)

@@ -132,9 +132,14 @@ class Difference:
         return [model for model in models_used(self.after.case) if model.casefold() not in known]
 
 
+def renewal_of(version: Version) -> Difference | None:
+    approval = renewed_approval(version)
+    return Difference(approval.version, version, approval) if approval else None
+
+
 def difference_of(version: Version) -> Difference | None:
-    if approval := renewed_approval(version):
-        return Difference(approval.version, version, approval)
+    if renewal := renewal_of(version):
+        return renewal
     previous = version.workload.versions.select_related("stored_case").filter(number__lt=version.number).first()
     return Difference(previous, version, None) if previous else None
 

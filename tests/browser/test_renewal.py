@@ -65,8 +65,11 @@ def test_from_reminders_to_renewal(portal, mail, visit, version, engineer, engin
     assumptions.approve(assumptions.propose(workload, engineer, looser, "Harder tickets"), risk)
     world.run_jobs()
     files = world.write_bundle(tmp_path / "evidence", world.bundle(acceptable=35, batch="b"))
-    owner.locator("[type=file]").set_input_files(sorted(files.iterdir()))
-    owner.get_by_role("button", name="Upload and evaluate").click()
+    owner.get_by_role("link", name="Renew", exact=True).click()
+    owner.locator("[name=files]").set_input_files([files / "traces.csv", files / "outcomes.csv"])
+    owner.get_by_role("button", name="Read these files").click()
+    owner.get_by_role("link", name="Check your answers").click()
+    owner.get_by_role("button", name="Submit for a verdict").click()
     wait_until(finance.notifications.filter(notice__path__contains="/versions/3/").exists, "the renewal")
 
     page = visit("/inbox/", engineering)

@@ -47,16 +47,31 @@ def install(source, folder):
     # A path in a .pth file is not searched for others, so the checkout's own editable install stays out.
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     python = folder / "bin" / "python"
-    options = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
+    options = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed", "--no-compile"]
     run(python, "-m", "pip", "install", *options, source, cwd=folder)
     assert run(python, "-c", "import portal; print(portal.__file__)", cwd=folder).startswith(str(packages))
     return folder / "bin" / "countersign"
 
 
-@pytest.mark.parametrize("source", [wheel_from_sdist, git_url])
-def test_the_demo_runs_once_installed(source, tmp_path):
-    program = install(source(tmp_path / "source"), tmp_path / "environment")
+def installed_files(program):
+    (record,) = program.parents[1].glob("lib/*/site-packages/countersign-*.dist-info/RECORD")
+    # Each line is a path and its hash. Those of scripts and metadata differ with where they were installed.
+    return {line for line in record.read_text().splitlines() if not line.startswith(("../", "countersign-"))}
 
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return install(wheel_from_sdist(tmp_path_factory.mktemp("built")), tmp_path_factory.mktemp("environment"))
+
+
+def test_a_git_url_installs_the_very_files_of_the_wheel(program, tmp_path):
+    from_git = install(git_url(tmp_path / "source"), tmp_path / "environment")
+
+    assert installed_files(from_git) == installed_files(program)
+    assert "evaluate" in run(from_git, "--help", cwd=tmp_path)
+
+
+def test_the_demo_runs_once_installed(program, tmp_path):
     with Portal(tmp_path / "elsewhere", program=[program]) as portal:
         demo = portal.serve("demo")
         accounts = json.loads((portal.data_dir / "demo-accounts.json").read_text())

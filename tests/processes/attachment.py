@@ -3,12 +3,12 @@
 import pickle
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from unittest import mock
 
 from django.contrib.contenttypes.models import ContentType
 from django.core.cache import cache
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.db import connections
 from django.test import override_settings
 
@@ -64,8 +64,15 @@ def settle(*kinds, raise_errors=True):
 def empty():
     """Make the attached portal as new."""
     settle(raise_errors=False)
-    call_command("flush", interactive=False, inhibit_post_migrate=True, reset_sequences=False, verbosity=0)
+    wait_until(_flushed, "the tables to be emptied", seconds=30)
     cache.clear()
+
+
+def _flushed():
+    with suppress(CommandError):  # PostgreSQL ends it in a deadlock with any periodic work that is under way.
+        call_command("flush", interactive=False, inhibit_post_migrate=True, reset_sequences=False, verbosity=0)
+        return True
+    return False
 
 
 def _settings_of(portal):

@@ -36,7 +36,8 @@ def suspended(event: Event) -> Iterator[News]:
     else:
         kind, word, remedy = event.action, "suspended", "It does not stand until risk lifts this, or it is renewed."
     title = f"The approval of {approval.workload} is {word}"
-    yield _to_all(approval, kind, title, f"{remedy} {with_reason(event)}", is_urgent=True)
+    cause = with_reason(event) if event.actor_id else event.data["reason"]
+    yield _to_all(approval, kind, title, f"{cause} {remedy}", is_urgent=True)
 
 
 def lifted(event: Event) -> Iterator[News]:

@@ -1,21 +1,25 @@
 """News of comments."""
 
 from collections.abc import Iterator
+from html import unescape
+
+from django.utils.html import strip_tags
 
 from portal.notifications import audience
 from portal.notifications.telling import News
 from portal.reviews.models import Comment
 from portal.trail.models import Event
+from portal.ui.templatetags.ui import markdown
 
 
 def commented(event: Event) -> Iterator[News]:
     comment = Comment.objects.select_related("thread__version__workload").get(pk=event.data["comment"])
     thread, mentioned = comment.thread, set(event.data["mentioned"])
-    workload = thread.version.workload
+    workload, words = thread.version.workload, unescape(strip_tags(markdown(comment.body))).strip()
 
     def news(kind: str, verb: str, people: set[int]) -> News:
         title, path = f"{event.actor_name} {verb} {workload}", f"{thread.get_absolute_url()}#comment-{comment.pk}"
-        return News(kind, title, f"{thread.subject}: “{comment.body}”", path, people, workload, is_personal=True)
+        return News(kind, title, f"{thread.subject}: “{words}”", path, people, workload, is_personal=True)
 
     if mentioned:
         yield news("comment.mention", "mentioned you on", mentioned)

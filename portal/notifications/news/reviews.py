@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from django.urls import reverse
 
 from assurance.presentation.numbers import counted, day
+from assurance.presentation.verdicts import reason
 from portal.notifications import audience
 from portal.notifications.telling import News
 from portal.renewals.basis import first_page, renewed_approval
@@ -48,7 +49,7 @@ def _reevaluated(version: Version, before: str, path: str) -> News:
         kind, title = "verdict.changed", f"The verdict on {workload} changed from {before} to {version.verdict}"
     else:
         kind, title = "version.reevaluated", f"{workload} was re-evaluated, and is still {version.verdict}"
-    detail = f"{version} holds the same evidence, under the assumptions now in force."
+    detail = f"{version} holds the same evidence, under the assumptions now in force. {reason(version.case)}"
     people = audience.keepers(version)
     return News(kind, title, detail, path, people, workload, is_urgent=has_changed, is_personal=not has_changed)
 
@@ -84,7 +85,7 @@ def put_on_an_agenda(event: Event) -> Iterator[News]:
 
 
 def with_reason(event: Event) -> str:
-    return f"{describe(event)} “{reason}”" if (reason := event.data.get("reason")) else describe(event)
+    return f"{describe(event)} “{given}”" if (given := event.data.get("reason")) else describe(event)
 
 
 def _version(event: Event) -> Version:

@@ -6,11 +6,12 @@ from django.utils import timezone
 
 from portal.accounts.freshness import SESSION_KEY
 from portal.assumptions import services as assumptions
+from portal.documents.contents import render_draft
 from portal.renewals.difference import Movement, difference_of
 from portal.reviews import threads
 from portal.reviews.models import Anchor
 from portal.workloads.waiting import waiting_for
-from tests import world
+from tests import pdfs, world
 
 
 @pytest.fixture
@@ -88,6 +89,9 @@ def test_old_evidence_under_a_loosened_policy_is_marked_wherever_it_is_read_or_s
         page = client.get(path).text
         assert "Days that evidence stays valid: was 90, now 365" in page
         assert "The evidence is not new" in page
+    page_one = pdfs.pages(render_draft(renewal))[0]
+    assert "Loosened since version 1. Days that evidence stays valid." in page_one
+    assert "The evidence is not new" in page_one
     assert [item.url for item in waiting_for(finance)[0]] == pages[:1]
 
 
