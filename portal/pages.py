@@ -14,7 +14,7 @@ from django.shortcuts import redirect, render
 
 from assurance.errors import Refusal
 from portal.accounts.models import User
-from portal.refusals import Refused
+from portal.refusals import Forbidden, Refused
 
 PAGE_SIZE = 25
 
@@ -51,6 +51,8 @@ def refusals_as_messages(request: HttpRequest) -> Iterator[None]:
     try:
         yield
     except (Refused, Refusal) as refusal:
+        if isinstance(refusal, Forbidden) and refusal.code in ("role_required", "administrator_required"):
+            raise  # The page offered this person no such button.
         messages.error(request, str(refusal))
 
 

@@ -7,6 +7,7 @@ from portal.api.fields import LARGEST_COUNT, Person
 from portal.board.meetings import MAX_REASON
 from portal.board.minutes import MAX_ATTENDEES, MAX_MINUTE
 from portal.board.models import Item, Meeting, Topic
+from portal.refusals import Forbidden
 from portal.workloads.models import VERDICT_CHOICES
 
 
@@ -67,7 +68,7 @@ class NewMeetingSerializer(MeetingChangeSerializer):
     def validate_team(self, slug: str | None) -> Team | None:
         team = Team.objects.visible_to(self.context["request"].user).filter(slug=slug).first()
         if slug and team is None:
-            raise serializers.ValidationError("Name a team of which you are the board chair.")
+            raise Forbidden("role_required", "Name a team of which you are the board chair.", field="team")
         return team
 
 

@@ -32,6 +32,7 @@ def as_baseline(run: Version) -> Baseline:
 
 def propose_baseline(run: Version, user: User, workload: Workload) -> Revision:
     require_role(user, run.workload.team_id)
+    require_role(user, workload.team_id, *PROPOSING_ROLES)
     if workload == run.workload:
         raise Invalid("own_baseline", "A run cannot be the alternative to itself. Choose another workload.", "workload")
     source = f"Measured from version {run.number} of {run.workload}, evidence digest {run.evidence_digest}."

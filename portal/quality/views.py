@@ -11,8 +11,9 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from assurance.presentation.numbers import counted
 from assurance.quality import presentation, wording
 from assurance.quality.claims import claims_beside_facts
+from portal.accounts.access import require_role
 from portal.accounts.models import SIGNING_ROLES, UPLOADING_ROLES
-from portal.pages import SignedInRequest, paginate, refusals_as_messages, refusals_on
+from portal.pages import SignedInRequest, paginate, posted, refusals_as_messages, refusals_on
 from portal.quality import evidence, tokens, training
 from portal.quality.addresses import agent_at, agent_numbers
 from portal.quality.forms import AgentTokenForm, TransactionFilter
@@ -112,7 +113,9 @@ def export(request: SignedInRequest, slug: str) -> HttpResponseBase:
 def agent_tokens(request: SignedInRequest, slug: str) -> HttpResponse:
     workload = get_workload(request.user, slug)
     integration, roles = integration_of(workload), request.user.roles_in(workload.team_id)
-    form, secret = AgentTokenForm(request.POST or None, integration.agent_ids), None
+    form, secret = AgentTokenForm(posted(request), integration.agent_ids), None
+    if form.is_bound:
+        require_role(request.user, workload.team_id, *UPLOADING_ROLES)
     if form.is_valid():
         with refusals_on(form):
             _, secret = tokens.issue_agent_token(workload, request.user, **form.cleaned_data)

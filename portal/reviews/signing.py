@@ -77,6 +77,7 @@ def withdraw_signature(version: Version, user: User, role: Role) -> None:
     review = lock_review(version)
     own = review.signatures.standing().filter(signer=user, role=role)
     if not own.update(voided_at=timezone.now(), void_reason="Withdrawn by the signer."):
+        _require_signing_role(version, user, role)  # Only now, so that a signer who lost the role can still withdraw.
         raise Refused("not_signed", "You have no signature in that role on this version.")
     chain.append("signature.withdrawn", user, version.workload, version=version.number, role=role)
 

@@ -98,8 +98,8 @@ def resolve(thread: Thread, user: User) -> None:
 
 @transaction.atomic
 def reopen(thread: Thread, user: User) -> None:
-    _lock_thread(thread, resolved=True)
     require_resolver(thread, user)
+    _lock_thread(thread, resolved=True)
     thread.resolved_by = thread.resolved_at = thread.resolved_on = None
     thread.save()
     _record("thread.reopened", thread, user)

@@ -8,6 +8,7 @@ from portal.accounts.models import UPLOADING_ROLES, Team
 from portal.api.fields import LARGEST_COUNT, Person
 from portal.assumptions.models import Pin
 from portal.jobs.models import Job
+from portal.refusals import Forbidden
 from portal.reviews.models import Decision, Review, Standing
 from portal.workloads.models import VERDICT_CHOICES, Original, Upload, Version, Workload
 
@@ -60,7 +61,7 @@ class NewWorkloadSerializer(DetailsSerializer):
         teams = Team.objects.visible_to(user).filter(slug=data["team"]) if "team" in data else None
         team = (Team.objects.visible_to(user, *UPLOADING_ROLES).order_by("pk") if teams is None else teams).first()
         if team is None:
-            raise serializers.ValidationError({"team": "Name a team in which you are an engineer."})
+            raise Forbidden("role_required", "Name a team in which you are an engineer.", field="team")
         return {"name": data["slug"], **data, "team": team}
 
 

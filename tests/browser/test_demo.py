@@ -1,9 +1,12 @@
 """A newcomer's first hour with `countersign demo`."""
 
 import json
+import os
 import re
 import subprocess
+import sys
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -12,7 +15,7 @@ from tests import pdfs, world
 from tests.browser.checks import check_page
 from tests.processes.portal import Portal
 from tests.processes.running import wait_until
-from tests.shared import SHARED, needs_shared
+from tests.shared import ROOT, SHARED, needs_shared
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +100,16 @@ def test_submit_takes_more_files_than_a_process_may_hold_open(portal, tmp_path):
     case = json.loads(portal.run("submit", tmp_path, "--workload", "many", "--wait", "--format", "json").stdout)
 
     assert (case["verdict"], case["metrics"]["tasks"]) == ("SCALE", 1100)
+
+
+def test_the_manuals_commands_run(portal, tmp_path):
+    script = "\n".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL))
+    environment = portal.environment() | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+    ran = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
+
+    assert ran.returncode == 0, ran.stderr
+    assert "SCALE is valid" in ran.stdout
 
 
 @needs_shared

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 
 from assurance.presentation.choices import comparison
@@ -14,6 +15,7 @@ from portal.workloads.lookups import get_version
 RUNS_OFFERED = 30
 
 
+@require_safe
 @vary_on_headers("HX-Request")
 def what_if_page(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
     version = get_version(request.user, slug, number)
@@ -28,6 +30,7 @@ def what_if_page(request: SignedInRequest, slug: str, number: int) -> HttpRespon
     return render(request, "cases/what_if.html", context | {"firmness": firmness(version.case, found)})
 
 
+@require_safe
 def compare_page(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
     version = get_version(request.user, slug, number)
     form, candidates = CompareForm(request.GET or None), []

@@ -1,6 +1,7 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.views.decorators.http import require_safe
 
 from assurance.case import Metrics
 from assurance.presentation.case import present
@@ -19,6 +20,7 @@ from portal.workloads.models import Version
 VERSIONS_CHARTED = 24
 
 
+@require_safe
 def case_page(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
     version = get_version(request.user, slug, number)
     case = version.case

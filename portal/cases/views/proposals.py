@@ -8,16 +8,20 @@ from django_htmx.http import HttpResponseClientRedirect
 from assurance.errors import Refusal
 from assurance.presentation.agreement import agreement
 from portal.accounts.access import require_role
+from portal.accounts.models import Team
 from portal.assumptions.access import PROPOSING_ROLES
 from portal.cases import services
 from portal.cases.forms import AttestForm, BaselineForm
 from portal.pages import SignedInRequest, posted, refusals_on
+from portal.refusals import Forbidden
 from portal.workloads.lookups import get_version, get_workload
 from portal.workloads.models import Workload
 
 
 def baseline_page(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
     version = get_version(request.user, slug, number)
+    if not Team.objects.visible_to(request.user, *PROPOSING_ROLES).exists():
+        raise Forbidden("role_required", "Only an engineer or a reviewer proposes a baseline.")
     others = Workload.objects.visible_to(request.user, *PROPOSING_ROLES).exclude(pk=version.workload_id)
     form = BaselineForm(posted(request), others)
     context: dict[str, Any] = {"version": version, "here": "Use as a baseline", "form": form}

@@ -1,6 +1,7 @@
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_safe
 
 from assurance.presentation.case import TitledNote, note_groups
 from portal.cases.forms import TaskFilter
@@ -13,6 +14,7 @@ from portal.workloads.models import Version
 EVENTS_A_PAGE = 60
 
 
+@require_safe
 def task_list(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
     version = get_version(request.user, slug, number)
     form = TaskFilter(request.GET, [(code, item.title) for code, item in _notes(version).items()])
@@ -29,6 +31,7 @@ def task_list(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
     return render(request, "cases/tasks.html", context)
 
 
+@require_safe
 def task_page(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
     """The id is in the query, since it may hold any character."""
     version = get_version(request.user, slug, number)
