@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from portal.accounts.models import User
 from portal.notifications.services import MOST_COUNTED, unread_count
@@ -47,11 +47,8 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
 
 
 def _links(labels: dict[str, str], path: str) -> list[dict[str, Any]]:
-    links = []
-    for name, label in labels.items():
-        try:
-            url = reverse(name)
-        except NoReverseMatch:
-            continue
-        links.append({"label": label, "url": url, "current": path == url or (url != "/" and path.startswith(url))})
-    return links
+    urls = {label: reverse(name) for name, label in labels.items()}
+    return [
+        {"label": label, "url": url, "current": path == url or (url != "/" and path.startswith(url))}
+        for label, url in urls.items()
+    ]

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import template
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from portal.reviews.models import Approval
 from portal.workloads.models import Version
@@ -22,13 +22,10 @@ TABS = {
 @register.simple_tag
 def version_tabs(version: Version, current: str) -> list[dict[str, Any]]:
     where = [version.workload.slug, version.number]
-    tabs = []
-    for tab, (label, name) in TABS.items():
-        try:
-            tabs.append({"label": label, "url": reverse(name, args=where), "current": tab == current})
-        except NoReverseMatch:
-            continue
-    return tabs
+    return [
+        {"label": label, "url": reverse(name, args=where), "current": tab == current}
+        for tab, (label, name) in TABS.items()
+    ]
 
 
 @register.simple_tag
