@@ -78,7 +78,7 @@ def progress(tasks: pl.DataFrame, answers: Answers, outcomes: pl.DataFrame) -> L
         labelled=needed.join(labelled, on="task_id", how="semi").height,
         without_row=open_ids.len(),
         unused_labels=len(answers.labels) - int(open_ids.is_in(list(answers.labels)).sum()),
-        outside_sample=int(tasks["has_row"].sum() - needed["has_row"].sum()),
+        outside_sample=int(tasks["has_row"].sum()) - int(needed["has_row"].sum()),
     )
 
 

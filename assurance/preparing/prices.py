@@ -67,7 +67,8 @@ def _rate(found: PriceCalculation) -> Rate:
         base[key] = price.base if isinstance(price, TieredPrices) else price
         for tier in price.tiers if isinstance(price, TieredPrices) else ():
             steps.setdefault(tier.start, {})[key] = tier.price
-    tiers, above = [], {}
+    tiers = []
+    above: dict[str, Any] = {}
     for start in sorted(steps):
         above |= steps[start]
         tiers.append(Tier(above_input_tokens=start, **above))

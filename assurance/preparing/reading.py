@@ -10,7 +10,7 @@ import polars as pl
 from assurance.assumptions import Manifest
 from assurance.bundle import Bundle
 from assurance.errors import Problem, Problems, Refusal
-from assurance.importers import choices
+from assurance.importers import TaskKeyChoice, choices
 from assurance.preparing.answers import Answers, Earlier, facts
 from assurance.preparing.report import Header, Inventory, TaskKey
 from assurance.reading.finding import find_files
@@ -44,7 +44,8 @@ def _read(reading: Reading, answers: Answers, earlier: Earlier, loose: set[str])
     bundle, problems = None, Problems()
     with problems.gathered():
         bundle = reading.bundle({"manifest": facts(own, answers, earlier)})
-    keys, scores = [], []
+    keys: list[TaskKeyChoice] = []
+    scores: list[str] = []
     if roles.exports:
         reading.progress("Finding ways to group the calls into tasks", 0, 1)
         with suppress(Refusal):  # Already among the problems.

@@ -58,6 +58,8 @@ class Origin(StrEnum):
 
 
 class Status(StrEnum):
+    """The worst first."""
+
     MISSING = "missing"  # There is no verdict without it.
     DOUBTED = "doubted"  # It would withhold SCALE, or soon lapses.
     DONE = "done"

@@ -71,7 +71,7 @@ UNNAMED = "name-of-the-label-source"
 
 def _flow(value: Any) -> str:
     """One line of YAML, whatever the text holds."""
-    style = {"default_flow_style": True, "default_style": '"', "width": float("inf")}
+    style: dict[str, Any] = {"default_flow_style": True, "default_style": '"', "width": float("inf")}
     return "" if value is None else yaml.safe_dump(value, **style).strip()
 
 

@@ -20,7 +20,7 @@ TITLES = {
     "policy": "Policy",
     "attestations": "Attestation of the labels",
 }
-BEFORE_READING = ("files", "columns", "task-key")
+BEFORE_READING = {"files": Status.DONE, "columns": Status.OPTIONAL, "task-key": Status.OPTIONAL}
 STEP_OF_CODE = {"unmapped_column": "columns", "blank_cost": "allocation", "no_label_source": "outcomes"}
 
 
@@ -33,7 +33,8 @@ def steps(inventory: Inventory, case: Case | None, labelling: Labelling, has_col
         Step(
             id=step,
             title=title,
-            status=notes[step][0][0] if notes[step] else _quiet_status(step, case, has_column_map),
+            status=min((status for status, _ in notes[step]), key=list(Status).index, default=None)
+            or _quiet_status(step, case, has_column_map),
             notes=tuple(note for _, note in notes[step]),
         )
         for step, title in TITLES.items()
@@ -43,7 +44,7 @@ def steps(inventory: Inventory, case: Case | None, labelling: Labelling, has_col
 
 def _quiet_status(step: str, case: Case | None, has_column_map: bool) -> Status:
     if case is None:
-        return Status.OPTIONAL if step in BEFORE_READING else Status.BLOCKED
+        return BEFORE_READING.get(step, Status.BLOCKED)
     if step == "manifest":
         manifest = case.manifest
         is_given = bool(manifest.window or manifest.code_commit) or manifest.expected.billed_usd is not None
@@ -63,7 +64,10 @@ def _refusals(inventory: Inventory) -> Iterator[tuple[str, Status, Note]]:
             step = "columns"
         elif problem.code == "no_task_key" and inventory.task_keys:
             step = "task-key"
-        yield step, Status.MISSING, Note(code=problem.code, message=str(problem))
+        note = Note(code=problem.code, message=str(problem))
+        yield step, Status.MISSING, note
+        if step == "columns" and problem.code == "unknown_file":  # Or it is not evidence at all.
+            yield "files", Status.DOUBTED, note
 
 
 def _shortfalls(inventory: Inventory, case: Case, labelling: Labelling) -> Iterator[tuple[str, Status, Note]]:

@@ -11,6 +11,7 @@ from assurance.presentation.blocks import Fact
 from assurance.presentation.numbers import counted, day, number, usd
 from portal.assumptions import difference
 from portal.assumptions.models import Kind
+from portal.assumptions.resolution import same_content
 from portal.assumptions.vocabulary import PURPOSES
 from portal.drafts.models import Draft
 
@@ -26,6 +27,8 @@ PURPOSE = {
 }
 # The engine's fixes name files and keys. Here there are forms.
 FIXES = {
+    "missing_column": "Or say below which one it is.",
+    "unknown_file": "If it is evidence, say what its columns hold. If not, remove it.",
     "no_policy": "Start from an example, and make the limits your own.",
     "no_baseline": "Describe how this work is done without the agent.",
     "task_without_outcome": "Label them here or in a spreadsheet: all of them, or a random sample.",
@@ -70,12 +73,16 @@ def items(draft: Draft, preparation: Preparation) -> list[Item]:
     for step in preparation.steps:
         badge, tone = BADGES[step.status]
         origin = _origin(draft, preparation, step.id)
-        if step.status is Status.DONE and preparation.origins.get(step.id) is Origin.APPROVED:
+        is_proposal = _is_proposal(preparation, step.id)
+        if is_proposal:
+            badge, tone = "Needs approval", "warn"
+        elif step.status is Status.DONE and preparation.origins.get(step.id) is Origin.APPROVED:
             badge = "Approved"
         elif step.status is Status.OPTIONAL and step.id == "manifest" and draft.is_renewal:
             badge, tone = "Not given yet", AWAITED
         notes = [note.model_copy(update={"fix": FIXES.get(note.code, note.fix)}) for note in step.notes]
         hint = notes[0].message if notes else origin or _settled(preparation, step.id) or PURPOSE[step.id]
+        hint = origin if is_proposal else hint
         is_open = step.status is not Status.BLOCKED or step.id in answered
         found.append(Item(step, notes, draft.url(step.id) if is_open else "", hint, badge, tone, origin))
     return found
@@ -98,18 +105,20 @@ def _task_key(preparation: Preparation, case: Case) -> str:
     return next((one.description for one in preparation.inventory.task_keys if one.key == key), f"Each {key}")
 
 
+def _is_proposal(preparation: Preparation, role: str) -> bool:
+    if preparation.origins.get(role) is not Origin.APPROVED or preparation.case is None:
+        return False
+    own = getattr(preparation.own, role)
+    return own is not None and not same_content(own, getattr(preparation.case.assumptions, role))
+
+
 def _origin(draft: Draft, preparation: Preparation, role: str) -> str:
     origin = preparation.origins.get(role)
+    if _is_proposal(preparation, role):
+        approver = Kind(role).approver.label.lower()
+        return f"Submitting proposes your change to a {approver}. Until they approve it, the approved one applies."
     if origin is Origin.APPROVED:
-        approved = "The workload’s approved one applies."
-        own = getattr(preparation.own, role)
-        if (
-            preparation.case
-            and own
-            and difference.changes(Kind(role), getattr(preparation.case.assumptions, role), own)
-        ):
-            return f"{approved} Yours goes to a {Kind(role).approver.label.lower()} as a proposal."
-        return approved
+        return "The workload’s approved one applies."
     if origin is Origin.FILES:
         return f"From {', '.join(preparation.inventory.documents.get(role, ['the traces']))}."
     if origin is Origin.EARLIER:

@@ -1,7 +1,7 @@
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from tests import exports
+from tests import exports, world
 from tests.browser.checks import check_page
 from tests.exports import reply, said, tool_result, tool_use
 
@@ -97,3 +97,26 @@ def test_one_transcript_reaches_a_verdict_through_forms_alone(visit, workload, e
     case = workload.versions.get().case
     assert (float(case.metrics.total_cost_usd), case.reconciliation.matches) == (41.89, True)
     assert [ground.code for ground in case.grounds] == ["small_sample"]
+
+
+def test_a_refused_upload_carries_on_with_its_own_column_names(visit, workload, engineer, tmp_path):
+    files = world.bundle() | {"export.csv": b"a,b\n1,2\n"}
+    files["outcomes.csv"] = files["outcomes.csv"].replace(b"task_id,acceptable", b"Ticket no,QA verdict")
+    page = visit(workload.get_absolute_url(), engineer)
+    page.locator("[name=files]").set_input_files(list(world.write_bundle(tmp_path, files).iterdir()))
+    page.get_by_role("button", name="Upload and evaluate").click()
+    look(page, "This upload was refused")
+    page.get_by_role("button", name="Carry on with these files").click()
+    look(page, "What a verdict needs")
+
+    open_step(page, "Files")
+    page.get_by_role("button", name="Remove export.csv").click()
+    page.get_by_role("link", name="Back to the list").click()
+    open_step(page, "Columns")
+    page.get_by_label("Ticket no").select_option("task_id")
+    page.get_by_label("QA verdict").select_option("acceptable")
+    save(page)
+    page.get_by_role("link", name="Check your answers").click()
+    page.get_by_role("button", name="Submit for a verdict").click()
+
+    expect(page.locator(".finding .verdict")).to_have_text("SCALE")

@@ -46,6 +46,7 @@ def files(request: SignedInRequest, draft: Draft) -> HttpResponse:
     context = {
         "draft": draft,
         "notes": preparation.steps[0].notes if preparation else (),
+        "faulty": {problem.file for problem in preparation.inventory.problems} if preparation else (),
         "packed": preparation.inventory.packed_with_problems if preparation else (),
         "page_obj": paginate(request, draft.files.select_related("blob")),
     }

@@ -3,10 +3,12 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from assurance import evaluate, load_bundle
 from assurance.assumptions import Assumptions, Manifest, Rate, RateCard
-from assurance.preparing import labelling
+from assurance.preparing import labelling, sheet
 from assurance.preparing.answers import MEANINGS, Answers, Earlier, Label
 from assurance.preparing.lapsing import lapsing
 from assurance.preparing.preparation import prepare
@@ -87,6 +89,26 @@ def test_written_labels_read_back_exactly(tmp_path):
     (tmp_path / "outcomes.jsonl").write_bytes(labelling.as_json_lines(labels))
 
     assert load_bundle(tmp_path).outcomes.equals(labelling.as_frame(labels))
+
+
+ODD_IDS = st.text(st.sampled_from([*"aZ09 =-.,;'\"\t\n#é", "\u0301", "\u00a0", "\u200b"]), max_size=5)
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(
+    st.lists(ODD_IDS.map("{}x".format) | st.sampled_from(["NULL", "NA", "Total", "007", " 7 "]), min_size=1, max_size=4)
+)
+def test_any_traced_task_can_be_labelled_in_a_page_or_a_sheet(tmp_path_factory, ids):
+    spans = {"spans.json": [exports.span(f"s{n}", trace=task, input_tokens=1) for n, task in enumerate(ids)]}
+    _, tasks = prepared(tmp_path_factory.mktemp("traces"), spans)
+    labels = dict.fromkeys(tasks["task_id"], Label(acceptable=True))
+    sheets = {"a.jsonl": labelling.as_json_lines(labels), "a.xlsx": sheet.as_xlsx(tasks)}
+    if sheet.survives_csv(tasks):
+        sheets["a.csv"] = sheet.as_csv(tasks)
+
+    for name, content in sheets.items():
+        bundle = exports.load(tmp_path_factory.mktemp("labelled"), spans | {name: content})
+        assert set(bundle.outcomes["task_id"]) == set(bundle.events["task_id"]), name
 
 
 def test_answers_beat_files_and_files_beat_the_earlier_case(tmp_path):

@@ -6,11 +6,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from portal.accounts.models import Role
+from portal.assumptions.models import Revision
+from portal.assumptions.services import approve
 from portal.drafts import preparing, services
 from portal.drafts.models import Draft
 from portal.drafts.urls import of_a_draft
 from portal.jobs.models import Job
 from tests import world
+from tests.forms import form_values
 from tests.portal.drafts.helpers import blobs, only, prepared, start, submitted
 
 
@@ -22,10 +25,6 @@ def client(client, engineer):
 
 def sent(files):
     return {"files": [SimpleUploadedFile(name, content) for name, content in files.items()]}
-
-
-def initial(form):
-    return {field.html_name: field.value() for field in form if field.value() is not None}
 
 
 def test_a_draft_is_its_authors_alone(client, workload, team, outsider):
@@ -121,8 +120,7 @@ def test_labels_are_kept_across_pages_and_a_bad_one_loses_nothing(client, worklo
     def label(page, **changes):
         url = f"{draft.url('labels')}?page={page}"
         prepared(draft)
-        forms = client.get(url).context["forms"]
-        data = {name: value for form in (forms.management_form, *forms) for name, value in initial(form).items()}
+        data = form_values(client.get(url))
         return client.post(url, data | {f"form-0-{name}": value for name, value in changes.items()})
 
     assert label(1, acceptable="False").url.endswith("?page=2")
@@ -140,13 +138,27 @@ def test_labels_are_kept_across_pages_and_a_bad_one_loses_nothing(client, worklo
 
 def test_giving_the_bill_keeps_the_files_own_expected_counts(client, workload):
     draft = start(workload, world.bundle(manifest={"expected": {"tasks": 41}}))
-    data = initial(client.get(draft.url("manifest")).context["form"]) | {"expected.billed_usd": "0.8"}
+    data = form_values(client.get(draft.url("manifest"))) | {"expected.billed_usd": "0.8"}
     assert "Give both days" in client.post(draft.url("manifest"), data | {"window.start": "2026-01-01"}).text
 
     client.post(draft.url("manifest"), data)
 
     case = submitted(prepared(draft)).case
     assert (case.reconciliation.matches, [ground.code for ground in case.grounds]) == (True, ["count_mismatch"])
+
+
+def test_a_new_models_price_waits_for_finance_and_then_gives_the_verdict(client, workload, version, finance):
+    world.approve(version)
+    draft = start(workload, only("traces.csv", "outcomes.csv", model="gpt-4o"), renewal=True)
+
+    client.post(draft.url("rates"), form_values(client.get(draft.url("rates"))))
+    draft = prepared(draft)
+
+    assert "Needs approval" in client.get(draft.get_absolute_url()).text
+    assert submitted(draft).verdict == "INCOMPLETE"
+    approve(Revision.objects.get(state=Revision.State.PROPOSED), finance)
+    world.run_jobs(*world.EVALUATIONS)
+    assert workload.versions.first().verdict == "SCALE"
 
 
 def test_renew_shows_what_is_reused_and_starts_a_renewal(client, workload, version):
