@@ -3,10 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cache
 
 from assurance.errors import Problems, quoted
 from assurance.importers.source import Source
 from assurance.importers.spans import Span
+from assurance.reading.spelling import tidy
 
 CALLS = ("model", "tool", "delegation")
 DEFAULT_KEY = "trace"
@@ -38,17 +40,23 @@ def is_call(span: Span) -> bool:
     return span.kind in CALLS or span.usage is not None
 
 
+def task_id(stated: str | None) -> str | None:
+    """Spelt as a table's cell is read, or no outcome could ever join it."""
+    return stated and (tidy(stated) or stated)
+
+
 def assign_tasks(spans: list[Span], key: str) -> list[Span]:
     """Gives every span its task, and returns one span of each trace that makes none."""
     first_tasks: dict[str | None, str] = {}
     tasks = set()
     keyless: dict[Source, list[Span]] = defaultdict(list)
     others = []
+    spelt = cache(task_id)
     for span in spans:
         if key == DEFAULT_KEY:
-            span.task = span.trace
+            span.task = spelt(span.trace)
         else:
-            span.task = (span.fields and span.fields.get(key)) or (span.above.task if span.above else None)
+            span.task = spelt((span.fields and span.fields.get(key)) or (span.above.task if span.above else None))
         if not is_call(span):
             others.append(span)
         elif span.task is None:

@@ -12,6 +12,7 @@ from msgspec.json import Decoder
 from assurance.errors import quoted
 from assurance.importers.source import NOTHING, Embedded, Id, Source, Unreadable, as_json
 from assurance.importers.spans import Kind, Span, Time
+from assurance.importers.tasks import task_id
 from assurance.importers.tree import DELEGATING_TOOLS
 from assurance.importers.usage import Counts, add_count, counts_in, stated_cost, usage_of
 from assurance.reading.tables.raw import ROW, RawTable
@@ -120,7 +121,7 @@ def _connect(source: Source, spans: list[Span], edges: list[tuple[str, str]]) ->
     for start, end in edges:
         if start not in by_id or end not in by_id:
             raise Unreadable(f"`dependency_edges` names {quoted(end if start in by_id else start)}, which is no event.")
-        source.edges.append((by_id[start].trace or "", start, end))
+        source.edges.append((task_id(by_id[start].trace) or "", start, end))
         after[start].append(end)
     waits_for = Counter(end for _, end in edges)
     delegations = [span for span in spans if span.kind == "tool" and span.name in DELEGATING_TOOLS]

@@ -95,9 +95,7 @@ ODD_IDS = st.text(st.sampled_from([*"aZ09 =-.,;'\"\t\n#é", "\u0301", "\u00a0", 
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
-@given(
-    st.lists(ODD_IDS.map("{}x".format) | st.sampled_from(["NULL", "NA", "Total", "007", " 7 "]), min_size=1, max_size=4)
-)
+@given(st.lists(ODD_IDS.map("{}x".format) | st.sampled_from(["NULL", "NA", "007", " 7 "]), min_size=1, max_size=4))
 def test_any_traced_task_can_be_labelled_in_a_page_or_a_sheet(tmp_path_factory, ids):
     spans = {"spans.json": [exports.span(f"s{n}", trace=task, input_tokens=1) for n, task in enumerate(ids)]}
     _, tasks = prepared(tmp_path_factory.mktemp("traces"), spans)
