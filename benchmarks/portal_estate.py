@@ -16,6 +16,8 @@ from portal.assumptions import impact
 from portal.assumptions import services as assumptions
 from portal.assumptions.models import Assumption, Kind, Revision
 from portal.board.meetings import call_meeting
+from portal.drafts import preparing
+from portal.drafts import services as drafts
 from portal.files.store import store
 from portal.jobs.models import Job
 from portal.jobs.runner import run_pending
@@ -124,6 +126,9 @@ class Estate:
         self.proposal = self._propose_rate(400)
         impact.preview(self.proposal, lambda *_: None)
         invite(everyone, "invited@example.com", "Invited", [Role.VIEWER], self.team)
+        files = {name: store(io.BytesIO(content)) for name, content in world.bundle().items()}
+        self.draft = drafts.start(self.subject, everyone, files, renewal=True)
+        run_pending(preparing.JOB, raise_errors=True)
         self.meeting = call_meeting(everyone, "Review board", today)
         follow_trail()
         # Last, and with no job left, so that nothing is ever sent to it.

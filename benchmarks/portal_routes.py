@@ -4,11 +4,15 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver, reverse
 from django.utils import timezone
 
 from benchmarks.portal_estate import Estate
-from portal.accounts.models import Invitation
+from portal.accounts.freshness import SESSION_KEY
+from portal.accounts.models import Invitation, User
 from portal.accounts.tokens import issue_token
 from portal.jobs.models import Job
 from portal.notifications.models import Notification, Webhook
@@ -30,13 +34,32 @@ LEFT_OUT = {
 def addresses(estate: Estate) -> dict[str, str]:
     """By the route's name, followed by any query that makes it do other work. Some take no GET."""
     values, found = _values(estate), {}
+    special = _special_values(estate, values)
     for name, parameters in _routes(get_resolver().url_patterns):
         if ":" in name and name not in LEFT_OUT:  # Those with no namespace are django-allauth's.
-            known = values | _special_values(estate, values).get(name, {})
+            known = values | special.get(name, {})
             path = reverse(name, kwargs={parameter: known[parameter] for parameter in parameters})
             for query in _queries().get(name, [""]):
                 found[f"{name}?{query}".rstrip("?")] = f"{path}?{query}".rstrip("?")
     return found
+
+
+def reader(user: User) -> Client:
+    """Signed in to the pages, with no need to confirm who they are for a day, and with a token for the API."""
+    client = Client(headers={"Authorization": f"Bearer {issue_token(user, 'Benchmark', None)[1]}", "Host": "localhost"})
+    client.force_login(user)
+    session = client.session
+    session[SESSION_KEY] = {"user": user.pk, "at": (timezone.now() + timedelta(days=1)).isoformat()}
+    session.save()
+    return client
+
+
+def count_queries(client: Client, address: str) -> tuple[int, int]:
+    """The status, and the queries that it took."""
+    with CaptureQueriesContext(connection) as queries:
+        response = client.get(address)
+        response.getvalue()
+    return response.status_code, len(queries)
 
 
 def _routes(patterns: list[Any], namespace: str = "", above: tuple[str, ...] = ()) -> Iterator[tuple[str, tuple]]:
@@ -66,6 +89,8 @@ def _values(estate: Estate) -> dict[str, Any]:
         "assumption_id": estate.allocation.pk,
         "revision_number": estate.proposal.number,
         "attachment_id": estate.proposal.attachments.get().pk,
+        "draft_id": estate.draft.pk,
+        "file_id": estate.draft.files.all()[0].pk,
         "meeting_id": estate.meeting.pk,
         "item_id": estate.meeting.items.all()[0].pk,
         "person_id": estate.of_one_team.pk,
