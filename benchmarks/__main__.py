@@ -17,7 +17,7 @@ ROWS = {
     "what-if": "benchmarks.engine:what_if",
     "shapes": "benchmarks.shapes:shapes",
     "pages": "benchmarks.portal:pages",
-    "portal": "benchmarks.portal:actions",
+    "portal": "benchmarks.portal_actions:actions",
 }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
@@ -31,6 +32,19 @@ def is_api(request: HttpRequest) -> bool:
 
 def paginate(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> "Page[Any]":
     return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+class KeysFirst:
+    """Rows to paginate whose columns are dear: one pass finds their keys, and only a page's are worked out in full."""
+
+    def __init__(self, rows: QuerySet[Any]) -> None:
+        self.rows, self.keys = rows, list(rows.values_list("pk", flat=True))
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __getitem__(self, page: slice) -> list[Any]:
+        return list(self.rows.filter(pk__in=self.keys[page]))
 
 
 @contextmanager

@@ -9,6 +9,8 @@ from django.db.models import Exists, OuterRef, Prefetch, Q
 from django.urls import reverse
 from django.utils import timezone
 
+from portal.accounts.reading import Held, remembered
+
 
 class Role(models.TextChoices):
     ENGINEER = "engineer", "Engineer"
@@ -74,14 +76,26 @@ class User(AbstractBaseUser):
 
     def roles_in(self, team: "Team | int | None") -> set[Role]:
         """The roles held today in this team or, given None, across all teams."""
-        return {Role(role) for role in self.grants.current().covering(team).values_list("role", flat=True)}
+        scopes = (None, team.pk if isinstance(team, Team) else team)
+        return {Role(role) for scope, role in self.held() if scope in scopes}
+
+    def teams_of(self, *roles: Role) -> set[int | None]:
+        """Where one of these roles (or any) is held today. None among them means all teams."""
+        return {scope for scope, role in self.held() if not roles or role in roles}
+
+    def held(self) -> Held:
+        known = remembered.get()
+        known = {} if known is None else known
+        if self.pk not in known:
+            known[self.pk] = frozenset(self.grants.current().values_list("team", "role"))
+        return known[self.pk]
 
 
 class TeamQuerySet(models.QuerySet["Team"]):
     def visible_to(self, user: User, *roles: Role) -> Self:
         """The teams in which this person holds one of these roles (or any role) today."""
-        grants = Grant.objects.current(*roles).filter(user=user)
-        return self.filter(Exists(grants.filter(Q(team=None) | Q(team=OuterRef("pk")))))
+        teams = user.teams_of(*roles)
+        return self.all() if None in teams else self.filter(pk__in=teams)
 
     def listed_for(self, user: User) -> Self:
         """An administrator sees who is in every team, though not its workloads."""

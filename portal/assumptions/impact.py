@@ -1,6 +1,7 @@
 """What approving a proposal would do to each workload that uses it."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -19,18 +20,20 @@ from portal.reviews.models import Approval, Decision
 from portal.reviews.standing import undercutting_gates
 from portal.trail import chain
 from portal.workloads.evaluation import evaluate_under
-from portal.workloads.models import Version
+from portal.workloads.models import Version, Workload
 
 MANY_VERSIONS = 20  # More than this go to the queue for long jobs.
 
 
 def affected(revision: Revision) -> QuerySet[Version]:
     """The latest version of each workload that would follow the revision."""
+    return Version.objects.filter(pk__in=_latest_versions(revision))
+
+
+def _latest_versions(revision: Revision) -> QuerySet[Workload, Any]:
     assumption = revision.assumption
-    following = (
-        Q(workload=assumption.workload_id) if assumption.workload_id else Q(workload__uses__assumption=assumption)
-    )
-    return Version.objects.filter(following, latest_of__isnull=False)
+    following = Q(pk=assumption.workload_id) if assumption.workload_id else Q(uses__assumption=assumption)
+    return Workload.objects.filter(following).values("latest_version")
 
 
 def current(revision: Revision) -> QuerySet[Impact]:
@@ -38,8 +41,9 @@ def current(revision: Revision) -> QuerySet[Impact]:
     approved_since = Approval.objects.filter(
         workload=OuterRef("version__workload"), approved_at__gt=OuterRef("made_at")
     )
+    midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
     return revision.impacts.filter(
-        ~Exists(approved_since), version__in=affected(revision), made_at__date=timezone.localdate()
+        ~Exists(approved_since), version__in=_latest_versions(revision), made_at__gte=midnight
     )
 
 

@@ -5,7 +5,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
-from portal.accounts.models import Grant, Team, User
+from portal.accounts.models import Team, User
 from portal.files.models import Blob
 from portal.reviews.models import Decision, Review, Standing
 from portal.workloads.models import Version
@@ -21,8 +21,9 @@ class MeetingQuerySet(models.QuerySet["Meeting"]):
         return self.filter(_within_reach(user) | Exists(Item.objects.visible_to(user).filter(meeting=OuterRef("pk"))))
 
 
-def _within_reach(user: User) -> Exists:
-    return Exists(Grant.objects.current().filter(Q(team=None) | Q(team=OuterRef("team")), user=user))
+def _within_reach(user: User) -> Q:
+    teams = user.teams_of()
+    return Q(pk__isnull=False) if None in teams else Q(team__in=teams)
 
 
 class Meeting(models.Model):

@@ -8,7 +8,7 @@ from portal.accounts.models import SIGNING_ROLES, Role, User
 from portal.refusals import Refused
 from portal.reviews.limits import Ceiling, ceiling
 from portal.reviews.models import Review, Signature
-from portal.reviews.signing import check_signable
+from portal.reviews.signing import check_ready, check_signer
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,9 @@ def options_for(review: Review, user: User) -> Options:
         can_sign = role in held and signature is None
         if can_sign:
             try:
-                check_signable(review, user, role)
+                check_signer(review, user, role)
+                if not any(seat.can_sign for seat in seats):  # The answer is the same in every role.
+                    check_ready(review)
             except Refused as refusal:
                 can_sign, obstacle = False, "" if refusal.code == "no_decision" else str(refusal)
         can_withdraw = may_review and signature is not None and signature.signer_id == user.pk

@@ -58,7 +58,12 @@ def sign(version: Version, user: User, role: Role, seen: str, authenticated_at: 
 
 def check_signable(review: Review, user: User, role: Role) -> None:
     """Every reason, but for the page and the session, why this person cannot sign in this role now."""
-    _check_signer(review, user, role)
+    check_signer(review, user, role)
+    check_ready(review)
+
+
+def check_ready(review: Review) -> None:
+    """Every reason why nobody can sign now."""
     _check_terms(review)
     _check_assumptions(review)
     if blocking := Thread.objects.blocking().filter(workload=review.version.workload_id).first():
@@ -114,7 +119,7 @@ def _require_signing_role(version: Version, user: User, role: Role) -> None:
     require_reviewer(version, user, role)
 
 
-def _check_signer(review: Review, user: User, role: Role) -> None:
+def check_signer(review: Review, user: User, role: Role) -> None:
     _require_signing_role(review.version, user, role)
     signatures = list(review.signatures.standing())
     if signed := next((signature for signature in signatures if signature.role == role), None):

@@ -56,6 +56,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "portal.accounts.sign_in.middleware.SecondFactorMiddleware",
+    "portal.accounts.reading.RememberGrantsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "portal.pages.RefusalMiddleware",
 ]

@@ -28,7 +28,7 @@ class EventQuerySet(models.QuerySet["Event"]):
 
         People also see what they did to their own account. The rest is for administrators and auditors of all teams.
         """
-        grants = set(user.grants.current().values_list("team", "role"))
+        grants = user.held()
         if (None, Role.AUDITOR) in grants:
             return self.all()
         general = Q(workload=None)

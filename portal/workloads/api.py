@@ -17,6 +17,7 @@ from portal.accounts.models import UPLOADING_ROLES
 from portal.api.fields import validated
 from portal.api.views import Endpoint, ListEndpoint
 from portal.files.downloads import download
+from portal.pages import KeysFirst
 from portal.workloads import services
 from portal.workloads.lookups import get_upload, get_version, get_workload
 from portal.workloads.models import Original, Upload, Version, Workload
@@ -78,6 +79,9 @@ class Workloads(ListEndpoint):
 
     def rows(self) -> QuerySet[Workload]:
         return Workload.objects.visible_to(self.user)
+
+    def paginate_queryset(self, rows: Any) -> Any:
+        return super().paginate_queryset(KeysFirst(rows))  # type: ignore[arg-type]
 
     @extend_schema(request=NewWorkloadSerializer, responses={201: WorkloadSerializer})
     def post(self, request: Request) -> Response:

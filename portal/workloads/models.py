@@ -17,7 +17,8 @@ VERDICT_CHOICES = [(verdict.value, verdict.value) for verdict in Verdict]
 
 class WorkloadQuerySet(models.QuerySet["Workload"]):
     def visible_to(self, user: User, *roles: Role) -> Self:
-        return self.filter(team__in=Team.objects.visible_to(user, *roles))
+        teams = user.teams_of(*roles)
+        return self.all() if None in teams else self.filter(team__in=teams)
 
 
 class Workload(models.Model):

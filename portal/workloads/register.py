@@ -3,23 +3,17 @@
 from datetime import UTC, date, datetime, time
 from typing import Any
 
-from django.db.models import Case, F, FilteredRelation, OuterRef, Q, Subquery, Value, When
+from django.db.models import Case, Exists, F, FilteredRelation, OuterRef, Q, Subquery, Value, When
+from django.db.models.lookups import Exact
 from django.utils import timezone
 
 from portal.accounts.models import User
-from portal.reviews.models import Condition, Review
+from portal.reviews.models import Condition, Review, Thread
 from portal.reviews.models.approval import standing_annotations
 from portal.trail.models import Event
 from portal.workloads.models import Version, Workload
 
-# A review keeps only its present state. These events say what the latest version's was at any time.
-REVIEW_AFTER = {
-    "version.created": Review.State.OPEN,
-    "changes.requested": Review.State.CHANGES_REQUESTED,
-    "changes.settled": Review.State.OPEN,
-    "version.approved": Review.State.APPROVED,
-    "version.rejected": Review.State.REJECTED,
-}
+REQUESTED, SETTLED = "changes.requested", "changes.settled"
 
 
 def register(user: User, at: datetime | None = None) -> Any:
@@ -34,12 +28,14 @@ def as_they_stand(workloads: Any, at: datetime | None = None) -> Any:
     """Now, or at another moment. Names, owners, cost centres and volumes are always today's."""
     now = timezone.now()
     at = at or now
-    in_force = Q(approvals__approved_at__lte=at) & (Q(approvals__replaced_at=None) | Q(approvals__replaced_at__gt=at))
+    in_force = Q(approvals__replaced_at=None)
+    if at < now:
+        workloads = workloads.filter(created_at__lte=at)
+        in_force = Q(approvals__approved_at__lte=at) & (in_force | Q(approvals__replaced_at__gt=at))
     unmet = Condition.objects.filter(Q(met_at=None) | Q(met_at__gt=at), review=OuterRef("approval__version_id"))
     overdue = unmet.filter(due_on__lt=timezone.localdate(at)).order_by("due_on").values("due_on")[:1]
     return (
-        (workloads.filter(created_at__lte=at) if at < now else workloads)
-        .select_related("team", "owner")
+        workloads.select_related("team", "owner")
         .annotate(approval=FilteredRelation("approvals", condition=in_force))
         .annotate(
             **standing_annotations(at, "approval__"),
@@ -63,10 +59,17 @@ def _evidence_now() -> dict[str, Any]:
 
 def _evidence_then(at: datetime) -> dict[str, Any]:
     versions = Version.objects.filter(workload=OuterRef("pk"), created_at__lte=at).order_by("-number")
-    events = Event.objects.filter(workload=OuterRef("pk"), action__in=REVIEW_AFTER, at__lte=at).order_by("-sequence")
-    state = Case(*(When(action=action, then=Value(state.value)) for action, state in REVIEW_AFTER.items()))
+    # Requests for changes come and go, and only the trail says when. Few versions need it read.
+    requests = Thread.objects.filter(version=OuterRef("pk"), requests_changes=True, opened_at__lte=at)
+    events = Event.objects.filter(workload=OuterRef("workload"), action__in=[REQUESTED, SETTLED], at__lte=at)
+    state = Case(
+        When(review__closed_at__lte=at, then="review__state"),
+        When(~Exists(requests), then=Value(Review.State.OPEN)),
+        When(Exact(Subquery(events.values("action")[:1]), REQUESTED), then=Value(Review.State.CHANGES_REQUESTED)),
+        default=Value(Review.State.OPEN),
+    )
     return {
         "version_number": Subquery(versions.values("number")[:1]),
         "verdict": Subquery(versions.values("verdict")[:1]),
-        "review_state": Subquery(events.values(state=state)[:1]),
+        "review_state": Subquery(versions.values(state=state)[:1]),
     }

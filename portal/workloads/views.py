@@ -14,7 +14,16 @@ from portal.accounts.models import UPLOADING_ROLES, Role, Team
 from portal.assumptions.models import Revision
 from portal.files.downloads import download
 from portal.jobs.models import Job
-from portal.pages import Action, SignedInRequest, action_page, paginate, posted, refusals_as_messages, refusals_on
+from portal.pages import (
+    Action,
+    KeysFirst,
+    SignedInRequest,
+    action_page,
+    paginate,
+    posted,
+    refusals_as_messages,
+    refusals_on,
+)
 from portal.refusals import Forbidden
 from portal.reviews.models import Approval
 from portal.workloads import services
@@ -36,7 +45,7 @@ def home(request: SignedInRequest) -> HttpResponse:
     context = {
         "waiting": waiting,
         "more_waiting": more,
-        "page_obj": paginate(request, register(user)),
+        "page_obj": paginate(request, KeysFirst(register(user))),
         "can_create": Team.objects.visible_to(user, *UPLOADING_ROLES).exists(),
     }
     return render(request, "workloads/home.html", context)

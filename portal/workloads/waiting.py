@@ -8,7 +8,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.urls import reverse
 
 from assurance.presentation.numbers import day
-from portal.accounts.models import SIGNING_ROLES, UPLOADING_ROLES, Grant, Team, User
+from portal.accounts.models import SIGNING_ROLES, UPLOADING_ROLES, Team, User
 from portal.assumptions.models import Kind, Pin, Revision
 from portal.drafts.models import Draft
 from portal.renewals.basis import first_page
@@ -70,12 +70,10 @@ def _signature(review: Any) -> Item:
 
 def proposals_to_approve(user: User) -> QuerySet[Revision]:
     mine = Q()
-    for kind in Kind:
-        shared = Q(assumption__workload=None) & Exists(
-            Grant.objects.current(kind.approver).filter(user=user, team=None)
-        )
-        private = Q(assumption__workload__team__in=Team.objects.visible_to(user, kind.approver))
-        mine |= Q(assumption__kind=kind) & (shared | private)
+    for role in {kind.approver for kind in Kind}:
+        teams, kinds = user.teams_of(role), [kind for kind in Kind if kind.approver == role]
+        # A shared one needs the role across all teams.
+        mine |= Q(assumption__kind__in=kinds) & (Q() if None in teams else Q(assumption__workload__team__in=teams))
     # One that a version uses is approved in the act of signing, so it is not listed twice.
     proposals = Revision.objects.filter(mine, ~Exists(Pin.objects.filter(revision=OuterRef("pk"))))
     proposals = proposals.filter(state=Revision.State.PROPOSED).exclude(proposed_by=user)

@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from portal.board.exports import export_register
-from portal.pages import SignedInRequest, paginate
+from portal.pages import KeysFirst, SignedInRequest, paginate
 from portal.workloads.models import Workload
 from portal.workloads.search import RegisterFilter
 
@@ -22,7 +22,7 @@ def register(request: SignedInRequest) -> HttpResponse:
         "form": found.form,
         "as_of": found.as_of_day,
         "sort": found.form.cleaned_data["sort"] or "name",
-        "page_obj": paginate(request, found.qs),
+        "page_obj": paginate(request, KeysFirst(found.qs)),
     }
     return render(request, "board/register.html", context)
 

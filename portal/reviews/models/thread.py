@@ -51,6 +51,11 @@ class Thread(models.Model):
 
     class Meta:
         ordering = ["pk"]
+        indexes = [
+            models.Index(
+                fields=["workload"], condition=Q(resolved_at=None) & ~Q(blocking_role=""), name="blocking_threads"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.subject
