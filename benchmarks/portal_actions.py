@@ -4,6 +4,7 @@ import json
 import statistics
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from datetime import timedelta
 
 import httpx
@@ -63,7 +64,7 @@ def _what_if(bench: Bench, portal: Portal, workload: Workload) -> list[float]:
     folder = write_bundle(bench.scratch / "bundle", WHAT_IF_TASKS * 3, WHAT_IF_TASKS)
     version = world.publish(workload, {path.name: path.read_bytes() for path in folder.iterdir()})
     path = reverse("cases:what-if", args=[workload.slug, version.number])
-    with Visitor(portal.url, workload.owner) as visitor:
+    with closing(Visitor(portal.url, workload.owner)) as visitor:
 
         def ask(call: int) -> httpx.Response:
             return visitor.get(path, params={"human_hourly_cost_usd": 50 + call}, headers={"HX-Request": "true"})

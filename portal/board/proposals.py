@@ -47,6 +47,7 @@ def proposals(meeting: Meeting, workloads: QuerySet[Workload]) -> list[Proposal]
     rows = (
         as_they_stand(workloads, end_of(on))
         .annotate(review_due_on=F("latest_version__review__due_on"), approved_id=F("approval__version_id"))
+        .annotate(evidence_through=F("latest_version__expires_on"))
         .annotate(is_ready=Case(When(is_ready, then=True), default=False), urgency=urgency)
         .filter(urgency__isnull=False)
         .order_by("urgency", F("expires_on").asc(nulls_last=True), "review_due_on", "pk")
@@ -77,6 +78,8 @@ def _reasons(row: Any, on: date) -> Iterator[str]:
         yield f"The exception that allows SCALE ends on {day(ends_on)}."
     if row.is_ready:
         yield f"Version {row.version_number} is ready for a decision, with the verdict {row.verdict}."
+        if row.evidence_through and row.evidence_through < on:
+            yield f"After {day(row.evidence_through)} its evidence is too old for any decision but STOP."
     if row.review_state in Review.IN_PROGRESS and row.review_due_on < on:
         yield f"The review of version {row.version_number}, due on {day(row.review_due_on)}, is not finished."
     if row.condition_overdue_since:

@@ -94,6 +94,11 @@ class Summary:
         return "Replaced" if self.approval.replaced_at else Standing(self.approval.standing).label
 
     @property
+    def has_lapsed(self) -> bool:
+        """A board pack is printed long after the seal, and must not open with an approval that no longer stands."""
+        return self.approval is not None and self.standing not in (Standing.VALID.label, Standing.EXPIRING.label)
+
+    @property
     def marks(self) -> list[Mark]:
         """What a reader must know before relying on the decision."""
         review, marks = self.review, []

@@ -65,6 +65,12 @@ def test_an_exception_that_is_about_to_end_is_proposed(chair, workload):
     assert item.reason == f"The exception that allows SCALE ends on {day(in_days(20))}."
 
 
+def test_evidence_that_will_be_too_old_on_the_day_says_so(chair, version):
+    [item] = meetings.call_meeting(chair, "Board", in_days(120)).items.all()
+
+    assert f"After {day(version.expires_on)} its evidence is too old" in item.reason
+
+
 def test_the_chair_reorders_removes_and_moves_to_later_evidence(meeting, chair, workload, other_version):
     first, second = meeting.items.all()
     world.publish(workload, world.bundle(acceptable=30))
@@ -154,7 +160,7 @@ def test_the_pack_has_the_agenda_and_one_page_for_each_item(client, meeting, cha
     assert meeting.packs.count() == 1
     for words in ("Refund agent, version 1", "Page 2", "Payroll agent", "A <b>refund</b> was paid twice"):
         assert words in cover
-    assert all(words in signed for words in ("Approved to scale", "Suspended", "is not sealed"))
+    assert all(words in signed for words in ("Suspended: this SCALE approval does not stand", "is not sealed"))
     assert all(words in draft for words in ("Payroll agent", "Not approved yet"))
 
     def is_current():
