@@ -2,10 +2,13 @@
 
 from datetime import date
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
-from assurance.answers import Agreement
 from assurance.assumptions import Attestation
 from assurance.errors import Problem, Refusal, quoted
+
+if TYPE_CHECKING:
+    from assurance.answers import Agreement
 
 VALID_DAYS = 180
 MIN_SAMPLE = 100
@@ -46,7 +49,7 @@ def shortfalls(attestation: Attestation, as_of: date) -> list[str]:
 
 
 def attestation_of(
-    agreement: Agreement, *, reference: str, measured_at: date, method: str = "cohens-kappa"
+    agreement: "Agreement", *, reference: str, measured_at: date, method: str = "cohens-kappa"
 ) -> Attestation:
     figures = {"cohens-kappa": agreement.cohens_kappa, "raw-agreement": agreement.raw_agreement}
     if method not in figures:

@@ -44,7 +44,7 @@ def _of_json(value: object) -> str:
 
 
 def _of_table(table: pl.DataFrame) -> str:
-    """As CSV of text and whole numbers only, which no library has a choice about how to write."""
+    """As text and whole numbers, which no library has a choice about how to write. NUL ends a cell: none holds one."""
     columns = [table[name].alias(schema.header_key(name)) for name in sorted(table.columns, key=schema.header_key)]
     filled = [column for column in columns if column.count()]
     digest = sha256(json.dumps([table.height, [(column.name, _kind(column)) for column in filled]]).encode())
@@ -52,7 +52,7 @@ def _of_table(table: pl.DataFrame) -> str:
         for rows in pl.DataFrame(filled).iter_slices(_ROWS_AT_ONCE):
             text = BytesIO()
             pl.DataFrame([_plain(column) for column in rows]).write_csv(
-                text, include_header=False, quote_style="non_numeric", line_terminator="\n"
+                text, include_header=False, quote_style="never", separator="\0", line_terminator="\0"
             )
             digest.update(text.getbuffer())
     return digest.hexdigest()

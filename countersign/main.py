@@ -1,7 +1,9 @@
 """The `countersign` command."""
 
 import atexit
+import ctypes
 import gc
+import os
 import pkgutil
 import sys
 from importlib import import_module
@@ -12,6 +14,7 @@ from assurance.errors import Refusal
 from countersign import commands
 
 REFUSED = 2
+M_ARENA_MAX = -8
 
 
 def build_app(wanted: str | None = None) -> typer.Typer:
@@ -24,10 +27,19 @@ def build_app(wanted: str | None = None) -> typer.Typer:
     return app
 
 
-def main() -> None:
+def _tune_process() -> None:
     # Searching freshly imported modules for garbage, then again at exit, is a fifth of a short command's time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
+    # pydantic would search every installed package for plug-ins, and show them the evidence.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    if hasattr(libc := ctypes.CDLL(None), "gnu_get_libc_version"):
+        # glibc reserves 64 MB of addresses for each thread, which alone would break a memory cap of 1 GB.
+        libc.mallopt(M_ARENA_MAX, 1)
+
+
+def main() -> None:
+    _tune_process()
     try:
         build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="countersign")
     except Refusal as refusal:

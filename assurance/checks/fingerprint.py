@@ -64,7 +64,10 @@ def _read(name: str, path: Path) -> tuple[str, tuple[str, ...]]:
 
 
 def _imports(source: str, package: str) -> Iterator[str]:
-    for origin, names in _IMPORT.findall(_COMMENT.sub("", source).replace("\\\n", " ")):
+    code = _COMMENT.sub("", source).replace("\\\n", " ")
+    # Searching stops after the last import, which is usually near the top.
+    end = code.find("\n", max(last := code.rfind("import"), code.find(")", last)))
+    for origin, names in _IMPORT.findall(code if end < 0 else code[:end]) if last >= 0 else ():
         if level := len(origin) - len(origin.lstrip(".")):
             origin = f"{package.rsplit('.', level - 1)[0]}.{origin[level:]}".rstrip(".")
         yield origin

@@ -10,6 +10,7 @@ from assurance.reading.cells.parsed import FILE
 from assurance.reading.cells.times import parse_times
 from assurance.reading.limits import Limits
 from assurance.reading.shapes import argument_shapes
+from assurance.reading.spelling import tidy_cells
 
 NO_USAGE = Usage()
 # A clock that was never set: Unix time 0, Go's zero time, or a count from the start of the run.
@@ -40,12 +41,13 @@ def events_frame(spans: list[Span], limits: Limits) -> pl.DataFrame:
         "failed": pl.Series([span.failed for span in spans], dtype=pl.Boolean),
         "argument_shape": _shapes(spans, limits),
     }
+    columns |= {name: tidy_cells(columns[name]) for name in ("event_id", "parent_event_id", "name", "model")}
     kind = pl.col("kind")
     events = _qualify_clashing_ids(_clear_outside_parents(pl.DataFrame(columns))).with_columns(
         event_type=kind.replace("agent", "other"),
         # Some frameworks name a step after its prompt or its query, so only a tool's or an agent's name is kept.
         name=pl.when(kind.is_in(["tool", "delegation", "agent"])).then("name"),
-        model=pl.when(kind.is_in(["model", "delegation"]), pl.col("model") != "").then("model"),
+        model=pl.when(kind.is_in(["model", "delegation"])).then("model"),
         status=pl.when("failed").then(pl.lit("error")).otherwise(pl.lit("ok")),
         is_summary=False,
         calls=None,

@@ -105,7 +105,8 @@ def _format_of(record: Any) -> str | None:
     if not isinstance(record, dict):
         return None
     for name, keys in SIGNATURES:
-        if keys <= record.keys():
+        # A table of the user's own may have a column such as `agentType` too.
+        if keys <= record.keys() and (len(keys) > 1 or "task_id" not in record):
             return name
     if {"task_id", "event_type"} <= _first(record.get("events")).keys():
         return "agent-economics-lab"

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from pydantic import BaseModel, RootModel, ValidationError
@@ -31,15 +30,15 @@ def read_document(file: EvidenceFile, limits: Limits = DEFAULT_LIMITS) -> Any:
     if not (data := file.utf8()).strip():
         raise Refusal(Problem("This file is empty. Save it again, or remove it.", file.name, code="empty_file"))
     if file.suffix == ".json" or (file.suffix not in (".yaml", ".yml") and data.lstrip().startswith((b"{", b"["))):
-        return _tidied(_parse_json(data, file.name, limits), file.name)
-    return _tidied(_parse_yaml(data, file.name, limits), file.name)
+        return tidied(_parse_json(data, file.name, limits), file.name)
+    return tidied(_parse_yaml(data, file.name, limits), file.name)
 
 
-def _tidied(content: Any, file: str) -> Any:
+def tidied(content: Any, file: str) -> Any:
     if isinstance(content, dict):
-        return _unique_keys([(tidy(key), _tidied(value, file)) for key, value in content.items()], file)
+        return _unique_keys([(tidy(key), tidied(value, file)) for key, value in content.items()], file)
     if isinstance(content, list):
-        return [_tidied(item, file) for item in content]
+        return [tidied(item, file) for item in content]
     return tidy(content) if isinstance(content, str) else content
 
 
@@ -125,6 +124,8 @@ def _problem(model: type[BaseModel], error: "ErrorDetails", file: str | None) ->
     path, value = error["loc"], error["input"]
     key = ".".join(quoted(part).strip("`") for part in path) or None
     if error["type"] == "extra_forbidden":
+        from difflib import get_close_matches
+
         known = _keys_at(model, path[:-1])
         nearest = get_close_matches(str(path[-1])[:200].lower(), known, n=1, cutoff=0)
         advice = f" The nearest known key is `{nearest[0]}`." if nearest else ""

@@ -11,6 +11,7 @@ from assurance.reading.cells.kinds import respelt
 from assurance.reading.cells.parsed import BLANKS
 from assurance.reading.columns import FILE, PROBLEMS_PER_COLUMN, ROW, Table, read_table
 from assurance.reading.limits import Limits
+from assurance.reading.ordering import ranks
 from assurance.reading.parallel import map_ahead
 from assurance.reading.tables import RawTable
 from assurance.reading.vocabulary import EVENT_COLUMNS, SUMMARY_COLUMNS
@@ -63,8 +64,10 @@ def _event_type(text: str) -> str | None:
 
 
 def _parents(rows: pl.DataFrame) -> pl.Series:
-    """`NULL` is an id only where some event has it."""
+    """`NULL` is an id only where some event has it, and so is `7.0`: pandas' way to write 7 in a column with blanks."""
     parents = rows["parent_event_id"]
+    if parents.str.ends_with(".0").all() and parents.count() and not rows["event_id"].str.ends_with(".0").any():
+        return parents.str.strip_suffix(".0")
     is_blank = parents.is_in(BLANKS)
     if not is_blank.any() or rows["event_id"].is_in(BLANKS).any():
         return parents
@@ -122,10 +125,8 @@ def merge_events(parts: list[pl.DataFrame], files: Sequence[str | None]) -> tupl
 
 
 def _order(events: pl.DataFrame, others: list[str]) -> pl.Series:
-    # A task's events mostly lie together, so its id is ranked once for each run, and the last sort has little to do.
-    tasks = events["task_id"]
-    starts_run = tasks.ne_missing(tasks.shift())
-    rank = tasks.filter(starts_run).rank("dense").gather(starts_run.cum_sum() - 1)
+    # Once the tasks are in order, the sort that compares text has little to do.
+    rank = ranks(events["task_id"])
     by_task = rank.arg_sort()
     ties = ["event_id"]
     if events["event_id"].has_nulls():

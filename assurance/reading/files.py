@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -15,9 +16,12 @@ from typing import IO
 from assurance.errors import Problem, Refusal
 
 HEAD_BYTES = 64 * 1024
+HELD_BYTES = 16 * 1024
+SCAN_BYTES = 256 * 1024
 BLOCK_BYTES = 8 * 1024**2
 MAX_LINE_BYTES = 64 * 1024**2
 DAMAGE = (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error)
+LINE_END = re.compile(rb"\n|\r(?=[^\n])")
 JSON_OPENING = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*(?:\{|\[\s*[\[\]{])")
 
 
@@ -40,18 +44,8 @@ class EvidenceFile:
         return self.path.stat().st_size
 
     def head(self, size: int = HEAD_BYTES) -> bytes:
-        with self.path.open("rb") as stream:
+        with self._bytes() as stream:
             return stream.read(size)
-
-    def utf8(self) -> bytes:
-        """The whole text as UTF-8 with no byte order mark, however it was saved."""
-        return self._recoded or self.path.read_bytes().removeprefix(codecs.BOM_UTF8)
-
-    @property
-    def opening(self) -> str:
-        """How the text starts."""
-        with self._text() as stream:
-            return stream.read(HEAD_BYTES * 4).decode("utf-8-sig", errors="ignore")
 
     @cached_property
     def magic(self) -> bytes:
@@ -62,56 +56,86 @@ class EvidenceFile:
     def looks_like_json(self) -> bool:
         return bool(JSON_OPENING.match(self.magic.replace(b"\0", b"")))
 
+    @property
+    def opening(self) -> str:
+        """How the text starts."""
+        with self._text() as stream:
+            return stream.read(SCAN_BYTES).decode(errors="ignore")
+
+    def utf8(self) -> bytes:
+        """The whole text as UTF-8 with no byte order mark, however it was saved."""
+        with self._text() as stream:
+            return stream.read()
+
+    def count(self, *marks: bytes, within: int = sys.maxsize) -> int:
+        """How often the commonest of these occurs in the text's first bytes. One that two reads split is missed."""
+        found = 0
+        with self._text() as stream:
+            while stream.tell() < within and (piece := stream.read(SCAN_BYTES)):
+                found += max(piece.count(mark) for mark in marks)
+        return found
+
+    def blocks(self, *, quoting: bool = True) -> Iterator[bytes]:
+        """The text as UTF-8, in pieces that end at a line's end, outside quotes where one is near."""
+        with self._text() as stream:
+            start, end_of_text = stream.tell(), stream.seek(0, io.SEEK_END)
+            while start < end_of_text:
+                end = self._line_end(stream, min(start + BLOCK_BYTES, end_of_text))
+                stream.seek(start)
+                block = stream.read(end - start)
+                if quoting and end < end_of_text and block.count(b'"') % 2:
+                    block = _before_open_quote(block)
+                yield block
+                start += len(block) or end_of_text
+
+    def _line_end(self, stream: IO[bytes], offset: int) -> int:
+        stream.seek(offset)
+        while (start := stream.tell()) - offset <= MAX_LINE_BYTES:
+            piece = stream.read(HEAD_BYTES)
+            if (found := LINE_END.search(piece)) or not piece:
+                return start + (found.end() if found else 0)
+        raise Refusal(Problem(f"A line can have at most {MAX_LINE_BYTES:,} bytes.", self.name, code="over_limit"))
+
+    @cached_property
+    def _held(self) -> bytes | None:
+        """A tiny file's bytes, since opening it for each look would cost more than reading it."""
+        return self.path.read_bytes() if self.size <= HELD_BYTES else None
+
+    def _bytes(self) -> IO[bytes]:
+        return self.path.open("rb", buffering=0) if self._held is None else io.BytesIO(self._held)
+
     @cached_property
     def _recoded(self) -> bytes | None:
         """None for UTF-8, which is never held in memory whole."""
         if b"\0" * 4 in self.magic:
             raise _not_text(self.name)
         decoder = codecs.getincrementaldecoder("utf-8")()
-        with self.path.open("rb") as stream, suppress(UnicodeDecodeError):
-            while (block := stream.read(HEAD_BYTES * 4)) and b"\0" not in block:
-                if not block.isascii() or decoder.getstate()[0]:
-                    decoder.decode(block)
-            if not block and not decoder.getstate()[0]:
+        with self._bytes() as stream, suppress(UnicodeDecodeError):
+            while (piece := stream.read(SCAN_BYTES)) and b"\0" not in piece:
+                if not piece.isascii() or decoder.getstate()[0]:
+                    decoder.decode(piece)
+            if not piece and not decoder.getstate()[0]:
                 return None
         return as_utf8(self.path.read_bytes(), self.name)
 
     def _text(self) -> IO[bytes]:
-        return self.path.open("rb") if self._recoded is None else io.BytesIO(self._recoded)
-
-    def count_lines(self) -> int:
-        """At least as many as there are."""
-        lines = 1
-        with self._text() as stream:
-            while block := stream.read(HEAD_BYTES * 4):
-                lines += max(block.count(b"\n"), block.count(b"\r") if b"\r" in block else 0)
-        return lines
-
-    def blocks(self, *, quoting: bool = True) -> Iterator[bytes]:
-        """The text as UTF-8, in pieces that end at a line's end, outside quotes where one is near."""
-        with self._text() as stream:
-            rest = stream.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
-            while len(block := rest + stream.read(BLOCK_BYTES)) == len(rest) + BLOCK_BYTES:
-                end = _last_line_end(block, quoting=quoting)
-                if end:
-                    yield block[:end]
-                if len(rest := block[end:]) > MAX_LINE_BYTES:
-                    message = f"A line can have at most {MAX_LINE_BYTES:,} bytes."
-                    raise Refusal(Problem(message, self.name, code="over_limit"))
-            if block:
-                yield block
+        if self._recoded is not None:
+            return io.BytesIO(self._recoded)
+        stream = self._bytes()
+        stream.seek(len(codecs.BOM_UTF8) if self.magic.startswith(codecs.BOM_UTF8) else 0)
+        return stream
 
 
-def _last_line_end(block: bytes, *, quoting: bool) -> int:
-    # A return at the very end may be half of a pair.
-    mark = b"\n" if b"\n" in block else b"\r"
-    last = end = block.rfind(mark, 0, -1) + 1
-    quotes = block.count(b'"', 0, end) if quoting else 0
+def _before_open_quote(block: bytes) -> bytes:
+    """The lines before the one in which the last quote opens; or all of them, if that quote seems to be a stray."""
+    mark, end, quotes = b"\n" if b"\n" in block else b"\r", len(block), 0
     for _ in range(10_000):
-        if quotes % 2 == 0 or not (earlier := block.rfind(mark, 0, end - 1) + 1):
+        if not (earlier := block.rfind(mark, 0, end - 1) + 1):
             break
-        quotes, end = quotes - block.count(b'"', earlier, end), earlier
-    return last if quotes % 2 else end
+        quotes, end = quotes + block.count(b'"', earlier, end), earlier
+        if quotes % 2:
+            return block[:end]
+    return block
 
 
 @contextmanager

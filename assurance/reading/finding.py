@@ -25,18 +25,18 @@ def find_files(
     ignored: list[str] = []
     seen: set[str] = set()
 
-    def visit(path: Path, name: str) -> None:
-        if (real := os.path.realpath(path)) in seen:
+    def visit(path: Path, name: str, real: str) -> None:
+        if real in seen:
             return
         seen.add(real)
         with refusing_damage(name or str(path)):
             if path.is_dir():
-                for entry in sorted(path.iterdir()):
+                for entry in sorted(path.iterdir(), key=str):
                     inside = f"{name}/{_printable(entry)}".removeprefix("/")
                     if is_litter(entry.name):
                         ignored.append(inside)
                     else:
-                        visit(entry, inside)
+                        visit(entry, inside, os.path.realpath(entry) if entry.is_symlink() else f"{real}/{entry.name}")
             elif path.is_file():
                 free, copy = name, 1
                 while free in files:
@@ -49,7 +49,8 @@ def find_files(
     for path in given:
         if not path.exists():
             raise Refusal(Problem("There is no such file or folder.", str(path), code="no_such_file"))
-        visit(path, "" if len(given) == 1 and path.is_dir() else _printable(Path(os.path.normpath(path.absolute()))))
+        name = "" if len(given) == 1 and path.is_dir() else _printable(Path(os.path.normpath(path.absolute())))
+        visit(path, name, os.path.realpath(path))
     return list(files.values()), ignored
 
 

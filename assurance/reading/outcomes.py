@@ -10,6 +10,7 @@ from assurance.case import SourceFile
 from assurance.errors import Refusal
 from assurance.reading.columns import FILE, ROW, other_columns, read_table
 from assurance.reading.limits import Limits
+from assurance.reading.ordering import ranks
 from assurance.reading.tables import RawTable
 from assurance.reading.vocabulary import EDGE_COLUMNS, OUTCOME_COLUMNS, Column
 
@@ -24,13 +25,15 @@ def read_outcomes(raws: Sequence[RawTable], limits: Limits) -> tuple[pl.DataFram
     others = other_columns(raws, OUTCOME_COLUMNS)
     table = read_table(raws, [*OUTCOME_COLUMNS, *others], limits)
     names = [*schema.OUTCOMES, *(column.name for column in others)]
-    rows = table.rows
-    if rows["task_id"].n_unique() < rows.height:
+    rows, order = table.rows, ranks(table.rows["task_id"])
+    tasks = pl.len()
+    if rows.height and order.max() != rows.height - 1:
         rows = rows.sort(FILE, ROW).unique(names, keep="first", maintain_order=True)
         message = "Task {value} already has a different outcome, in an earlier row or another file. Keep one."
         if problems := table.problems(~pl.col("task_id").is_first_distinct(), "task_id", message, rows, "repeated_id"):
             raise Refusal(problems)
-    return rows.select(names).sort("task_id"), table.sources("outcomes", tasks=pl.col("task_id").n_unique())
+        order, tasks = ranks(rows["task_id"]), pl.col("task_id").n_unique()
+    return rows.select(names)[order.arg_sort()], table.sources("outcomes", tasks=tasks)
 
 
 def read_edges(raws: Sequence[RawTable], limits: Limits) -> tuple[pl.DataFrame, list[SourceFile]]:

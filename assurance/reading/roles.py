@@ -28,6 +28,7 @@ DATA = re.compile(
 PROSE = re.compile(
     r"(?:readme|licen[cs]e|changelog|notice)(?:\.txt)?|.*\.(?:md|rst|html?|pdf|docx?|pptx?|odt|png|jpe?g|gif|svg|py|sh|ipynb)"
 )
+SHORTEST_RECORD = len('{"task":1}')
 TABLE_NAMES = {
     "transactions": ("transaction",),
     "offers": ("offer",),
@@ -71,13 +72,14 @@ class Roles:
                 self._assign_tables(file)
 
     def _count_records(self) -> None:
-        if sum(file.size for file in self.records) > self.limits.max_events:
+        """Records are held whole, so too many lines of them are refused before any is read."""
+        files = [file for file in self.records + self.exports if file.looks_like_json]
+        if sum(file.size for file in files) > self.limits.max_events * SHORTEST_RECORD:
             count = 0
-            for file in self.records:
-                for block in file.blocks(quoting=False) if file.opening.lstrip().startswith("{") else ():
-                    count += block.count(b"}\n") + (block.count(b"}\r") if b"\r" in block else 0)
-                    # Events and outcomes may each have that many.
-                    self.limits.check("max_events", count if len(self.records) == 1 else count // 2, file.name)
+            for file in files:
+                count += file.count(b"}\n{", b"}\r\n{")
+                # Events and outcomes may each have that many.
+                self.limits.check("max_events", count // 2 if self.records and files[1:] else count, file.name)
 
     def _assign(self, file: EvidenceFile) -> None:
         if is_prose(file):

@@ -11,6 +11,7 @@ _REPLACEMENTS = {"\u00a0": " ", "\u202f": " ", "\0": "\ufffd"} | dict.fromkeys(
     "\u00ad\u200b\u200e\u200f\u2060\ufeff", ""
 )
 _TRANSLATION = str.maketrans(_REPLACEMENTS)
+_VISIBLE_ASCII = bytes(range(ord("!"), ord("~") + 1))
 
 
 def tidy(text: str) -> str:
@@ -23,6 +24,6 @@ def tidy(text: str) -> str:
 
 def tidy_cells(texts: "pl.Series") -> "pl.Series":
     """As `tidy`, and null where nothing is left."""
-    if texts.str.contains("[^!-~]").any():
+    if texts.str.join("").item().encode().translate(None, _VISIBLE_ASCII):
         texts = texts.str.replace_many(_REPLACEMENTS).str.normalize("NFC").str.strip_chars()
     return texts.replace("", None) if (texts == "").any() else texts

@@ -11,9 +11,12 @@ def parent_rows(events: pl.DataFrame) -> pl.Series:
     """The row of each event's parent. Null where it names none, or one that its task lacks."""
     if events["parent_event_id"].null_count() == events.height:
         return row_numbers(0).clear(events.height)
-    candidates = events.select("task", parent_event_id="event_id", parent=row_numbers(events.height))
-    children = events.select("task", "parent_event_id")
-    return children.join(candidates, on=["task", "parent_event_id"], how="left", maintain_order="left")["parent"]
+    tasks, ids, named = events["task"], events["event_id"], events["parent_event_id"]
+    # One integer joins much faster than a task and an id. Pairs that share only a hash are then dropped.
+    children = (named.hash() + tasks).to_frame("key").with_row_index("child").filter(named.is_not_null())
+    pairs = children.join((ids.hash() + tasks).to_frame("key").with_row_index("parent"), on="key")
+    pairs = pairs.filter(named.gather(pairs["child"]) == ids.gather(pairs["parent"]))
+    return row_numbers(0).clear(events.height).scatter(pairs["child"], pairs["parent"])
 
 
 def nearest(marked: pl.Series, parents: pl.Series) -> pl.Series:

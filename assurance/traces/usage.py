@@ -16,8 +16,8 @@ def by_model(events: pl.DataFrame) -> pl.DataFrame:
         events.lazy()
         .group_by("model")
         .agg(
-            # Wider than the cells, because an integer sum wraps round in silence.
-            pl.col(TOKEN_COLUMNS).cast(pl.Int128).sum(),
+            # An integer sum wraps round in silence. A batch's fits, and is widened before batches are added.
+            pl.col(TOKEN_COLUMNS).sum().cast(pl.Int128),
             pl.col("direct_cost_usd", "unpriced_usage").sum(),
             model_calls=pl.when("is_summary").then("calls").otherwise(IS_MODEL).sum(),
             tool_calls=IS_TOOL.sum(),

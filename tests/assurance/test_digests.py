@@ -71,7 +71,7 @@ def test_a_table_is_hashed_as_these_exact_bytes():
     expected = (
         '[2, [["directcostusd", "number"], ["eventtype", "text"], ["issummary", "flag"], ["name", "text"], '
         '["timestamp", "number"]]]'
-        ',"model",0,,1783674000000000\n'
-        '500000000000,"tool",0,"say ""hé"", then",\n'
-    )
+        "|model|0||1783674000000000|"
+        '500000000000|tool|0|say "hé", then||'
+    ).replace("|", "\0")
     assert _of_table(events) == sha256(expected.encode()).hexdigest()

@@ -15,6 +15,7 @@ from assurance.importers.spans import Kind, Span, Time
 from assurance.importers.tasks import task_id
 from assurance.importers.tree import DELEGATING_TOOLS
 from assurance.importers.usage import Counts, add_count, counts_in, stated_cost, usage_of
+from assurance.reading.documents import tidied
 from assurance.reading.tables.raw import ROW, RawTable
 
 KINDS: dict[str, Kind] = {"model": "model", "": "model", "tool": "tool", "delegation": "delegation"}
@@ -61,7 +62,7 @@ def read(source: Source) -> Iterator[Span]:
     for bundle in source.records(Bundle):
         for role in ("rates", "baseline", "policy"):
             if (stated := getattr(bundle, role)) and (content := EXACT.decode(stated)):
-                source.embedded.append(Embedded(source.file.name, role, content))
+                source.embedded.append(Embedded(source.file.name, role, tidied(content, source.file.name)))
         if bundle.outcomes:
             source.outcomes.append(_table(source, bundle.outcomes))
         spans = [_span(source, event) for event in bundle.events]

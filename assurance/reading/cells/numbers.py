@@ -116,10 +116,10 @@ def parse_amounts(
 ) -> Parsed:
     """`typed` are the files in which `1.250` may have been stored as a number, whatever their text cells show."""
     texts = cells["text"]
-    values = _plain(texts)
+    has_commas, conventions = of_file(commas), {commas.get(file) for file in cells[FILE].unique()}
+    values = _plain(texts.str.replace(",", ".", literal=True) if conventions == {True} else texts)
     is_left = ~values.is_between(0, MAX_AMOUNT).fill_null(False) & texts.is_not_null()
-    has_commas = of_file(commas)
-    if any(commas.get(file, True) for file in cells[FILE].unique()):
+    if conventions != {False}:
         is_left |= cells.select(has_commas.fill_null(True) & TEXT.str.contains(".", literal=True)).to_series()
     if not is_left.any():
         return Parsed(values)

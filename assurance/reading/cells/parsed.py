@@ -10,6 +10,8 @@ FILE = "_file"
 TEXT = pl.col("text")
 # How R, pandas and databases write a blank. `NaN` is a sum gone wrong, and a typed `n/a` could mean 0 or unknown.
 BLANKS = ("", "NA", "NULL", "null", "None", "<NA>", "NaT", "\\N")
+# As a Japanese or Chinese keyboard types them.
+_FULL_WIDTH = dict(zip("０１２３４５６７８９．，＄：／－", "0123456789.,$:/-", strict=True))
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,8 @@ class Parsed:
 
 def leftovers(cells: pl.DataFrame, is_left: pl.Series) -> pl.DataFrame:
     """Those cells, trimmed and with their index `at`, less the ones that stand for a blank."""
-    left = cells.with_row_index("at").filter(is_left).with_columns(tidy_cells(cells["text"].filter(is_left)))
+    texts = tidy_cells(cells["text"].filter(is_left)).str.replace_many(_FULL_WIDTH)
+    left = cells.with_row_index("at").filter(is_left).with_columns(texts)
     return left.filter(~TEXT.is_in(BLANKS))
 
 

@@ -62,9 +62,16 @@ def _iso(texts: pl.Series) -> pl.Series:
     return pl.repeat(None, len(texts), dtype=TIME, eager=True)
 
 
+def _all_start_with_a_year(texts: pl.Series) -> bool:
+    return "2000" <= str(texts.min()) <= str(texts.max()) < "2099"
+
+
 def settle_day_first(columns: Sequence[pl.DataFrame]) -> dict[int, bool]:
     """Whether each file writes the day first, where a number above 12 shows it."""
-    dates = [cells.filter(TEXT.str.contains(_YEAR_LAST)).with_columns(TEXT.str.head(12)).unique() for cells in columns]
+    unsettled = (cells for cells in columns if not _all_start_with_a_year(cells["text"]))
+    dates = [
+        cells.filter(TEXT.str.contains(_YEAR_LAST)).with_columns(TEXT.str.head(12)).unique() for cells in unsettled
+    ]
     if not any(len(cells) for cells in dates):
         return {}
     day_first, month_first = ((TEXT.str.extract(_YEAR_LAST, group).cast(pl.Int8) > 12).sum() for group in (1, 2))

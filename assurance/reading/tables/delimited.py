@@ -12,17 +12,19 @@ import polars as pl
 
 from assurance.errors import Problem, Refusal, quoted
 from assurance.reading.files import EvidenceFile
+from assurance.reading.limits import Limits
 from assurance.reading.tables.raw import HEAD_ROWS, ROW, IsKnown, RawTable, check_width, header_index, numbered
 
 SEPARATORS = ",;\t|"
 BATCH_CELLS = 500_000
 SMALL_BYTES = 1024**2
+SHORTEST_ROW = len("a,1\n")
 LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 csv.field_size_limit(2**31 - 1)
 
 
-def open_delimited(file: EvidenceFile, is_known: IsKnown) -> RawTable:
+def open_delimited(file: EvidenceFile, limits: Limits, is_known: IsKnown) -> RawTable:
     separator, index, headers = _find_header(file.opening, is_known)
     check_width(len(headers), file.name)
     return RawTable(
@@ -31,10 +33,16 @@ def open_delimited(file: EvidenceFile, is_known: IsKnown) -> RawTable:
         headers,
         _Reader(file, separator, index + 1, headers).batches,
         header_row=index + 1,
-        most_rows=file.count_lines(),
+        expected_rows=_lines(file, limits),
         points_by_default=separator == ",",
         small_text=(file, separator) if file.size < SMALL_BYTES else None,
     )
+
+
+def _lines(file: EvidenceFile, limits: Limits) -> int:
+    if file.size <= SMALL_BYTES or file.size > limits.max_events * SHORTEST_ROW:
+        return file.count(b"\n", b"\r") + 1
+    return file.count(b"\n", b"\r", within=SMALL_BYTES) * file.size // SMALL_BYTES + 1
 
 
 def read_together(raws: Sequence[RawTable]) -> tuple[pl.DataFrame, list[int]] | None:
@@ -61,10 +69,12 @@ def _strictly(block: bytes, separator: str, width: int) -> pl.DataFrame | None:
     if b"\r" in block and LONE_RETURN.search(block):
         block = LONE_RETURN.sub(b"\n", block)
     names = [str(position) for position in range(width)]
+    # Polars takes the table's width from its first line, so one that may be of another width gets a header above it.
+    first_line = block[: block.find(b"\n")]
+    is_full = separator.encode() in first_line and len(next(_records(first_line.decode(), separator))) == width
+    text = block if is_full else separator.join(names).encode() + b"\n" + block
     with suppress(pl.exceptions.PolarsError):
-        # A header of our own, since Polars takes the table's width from its first line.
-        text = separator.join(names).encode() + b"\n" + block
-        cells = pl.read_csv(text, separator=separator, schema=dict.fromkeys(names, pl.String))
+        cells = pl.read_csv(text, has_header=not is_full, separator=separator, schema=dict.fromkeys(names, pl.String))
         if b'"' not in block or not _opens_quote_late(cells):
             return cells
     return None

@@ -36,7 +36,7 @@ def gather_cells(
     problems: Problems,
 ) -> dict[str, pl.Series]:
     """FILE, ROW and each of the columns that some file has, without the empty rows."""
-    expected, count = sum(raw.most_rows for raw in raws), 0
+    expected, count = sum(raw.expected_rows for raw in raws), 0
     if expected > limits.max_events:
         _count_first(raws, limits)
     frames = [pl.DataFrame(schema={FILE: pl.UInt32, ROW: pl.UInt32})]
@@ -45,6 +45,7 @@ def gather_cells(
             frames.append(frame)
             limits.check("max_events", count := count + frame.height, raws[frame[FILE][-1]].file)
             progress(count, max(count, expected))
+    progress(count, count)
     return pl.concat(frames, how="diagonal", rechunk=False).to_dict()
 
 
@@ -85,7 +86,7 @@ def _groups(raws: Sequence[RawTable]) -> Iterator[list[int]]:
         group, height = [], 0
         for file in files:
             group.append(file)
-            if (height := height + raws[file].most_rows) >= BATCH_ROWS:
+            if (height := height + raws[file].expected_rows) >= BATCH_ROWS:
                 yield group
                 group, height = [], 0
         if group:
@@ -98,7 +99,8 @@ def _is_filled() -> pl.Expr:
 
 def _named(batch: _Batch, columns: Sequence[Column]) -> pl.DataFrame:
     cells = pl.concat(batch.frames, how="diagonal", rechunk=len(batch.frames) > 1)
-    files = pl.concat([pl.Series([file], dtype=pl.UInt32).new_from_index(0, rows) for file, rows in batch.runs])
+    runs = pl.DataFrame(batch.runs, {FILE: pl.UInt32, "rows": pl.UInt32}, orient="row")
+    files = runs.select(pl.col(FILE).repeat_by("rows").explode(empty_as_null=False)).to_series()
     present = set(cells.columns)
     named = {}
     for column in columns:
@@ -109,7 +111,7 @@ def _named(batch: _Batch, columns: Sequence[Column]) -> pl.DataFrame:
                 named[column.name] = pl.col(at).cast(pl.Categorical)
             else:
                 named[column.name] = pl.col(at)
-    rows = cells.select(ROW, **named).hstack([files.rechunk().alias(FILE)])
+    rows = cells.select(ROW, **named).hstack([files])
     texts = [column.name for column in columns if column.kind in (Kind.TEXT, Kind.ANY) and column.name in named]
     rows = rows.with_columns(tidy_cells(rows[name]) for name in texts)
     if any(

@@ -23,7 +23,7 @@ class RawTable:
     # Yields String columns named "0", "1", … by position, and ROW. A frame may lack a column that is blank in it.
     batches: Callable[[], Iterator[pl.DataFrame]]
     header_row: int | None = None
-    most_rows: int = 0  # A bound, known without reading the cells.
+    expected_rows: int = 0  # Known without reading the cells, and counted wherever there could be too many.
     points_by_default: bool = True  # How to read `1.250` when no other cell settles it.
     has_typed_numbers: bool = False  # Some cells were stored as numbers, so they have points whatever the others have.
     # A small file of delimited text, with its separator, so that many can be parsed as one.

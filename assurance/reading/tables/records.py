@@ -39,7 +39,7 @@ def open_records(file: EvidenceFile, limits: Limits) -> RawTable:
         ]
         frames.append(pl.DataFrame([pl.Series(ROW, rows, pl.UInt32), *cells]))
     kind = "JSON" if is_list else "JSON Lines"
-    return RawTable(file.name, kind, tuple(headers), lambda: iter(frames), most_rows=count, has_typed_numbers=True)
+    return RawTable(file.name, kind, tuple(headers), lambda: iter(frames), expected_rows=count, has_typed_numbers=True)
 
 
 def as_texts(values: list[Any]) -> list[str | None]:

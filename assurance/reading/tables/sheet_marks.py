@@ -28,6 +28,7 @@ class SheetMarks:
             target = targets[next((link for key, link in sheet.items() if key.endswith("}id")), None)]
             self._parts[sheet.get("name")] = target[1:] if target.startswith("/") else f"xl/{target}"
         self._currencies = self._currency_styles() if "xl/styles.xml" in archive.namelist() else {}
+        self._marked = "|".join(['t="e"', r"<(?:\w+:)?f[ >/]", *(f' s="{style}"' for style in self._currencies)])
 
     def _xml(self, part: str) -> ElementTree.Element:
         return ElementTree.fromstring(self._archive.read(part))
@@ -45,6 +46,8 @@ class SheetMarks:
     def of_sheet(self, name: str, place: str) -> pl.DataFrame:
         """`row` and `column`, counted from 0 in fastexcel's frame, and the `text` that such a cell shows its reader."""
         xml = pl.Series("xml", [self._archive.read(self._parts[name]).decode(errors="replace")])
+        if self._is_plain(xml):
+            return pl.DataFrame()
         cell, letters = pl.col("xml"), pl.col("letters")
         cells = (
             xml.str.extract_all(r"(?s)<(?:\w+:)?c [^>]*[^/]>.*?</(?:\w+:)?c>")
@@ -66,11 +69,16 @@ class SheetMarks:
             message = "This sheet has a cell far from all the others. Clear it, or save the sheet as CSV."
             raise Refusal(Problem(message, place, code="over_limit"))
         return (
-            cells.filter(cell.str.contains_any(['t="e"', "f>", "f ", *(f' s="{style}"' for style in self._currencies)]))
+            cells.filter(cell.str.contains(self._marked))
             .with_columns(value=cell.str.extract(r"<(?:\w+:)?v>([^<]+)<"), kind=cell.str.extract(r'^[^>]* t="(\w+)"'))
             .select("row", column=letters.replace_strict(numbers) - left, text=self._shown())
             .drop_nulls()
         )
+
+    def _is_plain(self, xml: pl.Series) -> bool:
+        """Whether no cell is marked, right of column Z or far below the rest. Most are so, and it is quick to see."""
+        digits = len(str(xml.str.count_matches("row>", literal=True).item()))
+        return not xml.str.contains(rf"""{self._marked}| r=["'](?:[A-Z]{{2}}|[A-Z][0-9]{{{digits + 1}}})""").item()
 
     def _shown(self) -> pl.Expr:
         cell, value, kind = pl.col("xml"), pl.col("value"), pl.col("kind").fill_null("n")

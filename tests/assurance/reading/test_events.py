@@ -118,3 +118,19 @@ VALUES = st.recursive(
 @given(st.lists(st.dictionaries(TEXT, VALUES, max_size=3), min_size=10, max_size=10))
 def test_emptying_values_by_pattern_agrees_with_parsing_them(values):
     assert argument_shapes(pl.Series(list(map(json.dumps, values)))).to_list() == list(map(shape_of, values))
+
+
+def test_parents_that_pandas_wrote_as_floats_are_found(read):
+    events = read({"traces.csv": "task_id,event_id,parent_event_id,cost\na,1,,1\na,2,1.0,1\n"}).events
+    assert events["parent_event_id"].to_list() == [None, "1"]
+
+
+def test_full_width_digits_are_digits(read):
+    events = read({"traces.csv": "task_id,input_tokens,cost\na,１２０,０．５\n"}).events
+    assert events.select("input_tokens", "direct_cost_usd").row(0) == (120, 0.5)
+
+
+def test_a_column_of_the_users_own_does_not_make_a_table_an_export(read):
+    assert (
+        read({"calls.jsonl": '{"task_id": "a", "agentType": "x", "input_tokens": 7}\n'}).events["input_tokens"][0] == 7
+    )
