@@ -8,12 +8,13 @@ from django.urls import include, path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import status
-from rest_framework.parsers import JSONParser, MultiPartParser
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assurance.reading.documents import validate
 from portal.api.fields import validated
+from portal.api.parsers import StorableJSONParser
 from portal.api.views import Endpoint, ListEndpoint, WithReason
 from portal.assumptions import impact, lookups, services
 from portal.assumptions.forms import RegisterFilter
@@ -38,7 +39,7 @@ PROPOSED = {201: ComparedRevisionSerializer}
 
 
 class Proposing(Endpoint):
-    parser_classes = [JSONParser, MultiPartParser]
+    parser_classes = [StorableJSONParser, MultiPartParser]
 
     def propose(self, subject: Assumption | Workload, kind: str, fields: dict[str, Any]) -> Response:
         document = validate(Kind(kind).document_type, fields["document"], "document")
