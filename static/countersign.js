@@ -63,6 +63,8 @@ on("keydown", ".menu[open]", (menu, event) => {
   menu.querySelector("summary").focus();
 });
 on("submit", "form[data-confirm]", (form, event) => confirm(form.dataset.confirm) || event.preventDefault());
+// The second click of a double click would post a comment twice, or land on the next page's Sign.
+on("click", "form[method=post] button", (_, event) => event.detail > 1 && event.preventDefault());
 on("change", "[data-submit-on-change]", (_, event) => event.target.form.requestSubmit());
 on("click", "[data-copy]", async (button) => {
   await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).textContent.trim());

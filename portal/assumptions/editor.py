@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,21 +16,11 @@ from portal.assumptions.models import Kind
 from portal.assumptions.terms import Term, Unit
 from portal.assumptions.vocabulary import LAYOUTS
 from portal.ui.forms import DateField
+from portal.ui.numbers import CountField, DollarsField, NumberField, PercentField
 
 MAX_ROWS = 1000
 MAX_TEXT = 2000
 UNIT_SIGNS = {Unit.USD: " ($)", Unit.SHARE: " (%)"}
-
-
-class PercentField(forms.DecimalField):
-    """Typed as 85, kept as 0.85."""
-
-    def prepare_value(self, value: Any) -> Any:
-        return f"{value.scaleb(2):f}" if isinstance(value, Decimal) else value
-
-    def clean(self, value: Any) -> Decimal | None:
-        percent = super().clean(value)
-        return None if percent is None else percent.scaleb(-2)
 
 
 class NamesField(forms.CharField):
@@ -49,10 +38,10 @@ class NamesField(forms.CharField):
 FIELDS: dict[Unit, Callable[..., forms.Field]] = {
     Unit.TEXT: partial(forms.CharField, max_length=MAX_TEXT),
     Unit.PARAGRAPH: partial(forms.CharField, max_length=MAX_TEXT, widget=forms.Textarea({"rows": 2})),
-    Unit.USD: forms.DecimalField,
-    Unit.SHARE: partial(PercentField, min_value=0, max_value=100),
-    Unit.NUMBER: forms.DecimalField,
-    Unit.COUNT: partial(forms.IntegerField, min_value=0),
+    Unit.USD: DollarsField,
+    Unit.SHARE: PercentField,
+    Unit.NUMBER: NumberField,
+    Unit.COUNT: partial(CountField, min_value=0),
     Unit.DATE: DateField,
     Unit.FLAG: forms.BooleanField,
     Unit.NAMES: NamesField,

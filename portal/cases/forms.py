@@ -15,6 +15,7 @@ from assurance.presentation.firmness import reach, setting
 from portal.cases.analysis import run_id, run_name
 from portal.cases.tasks import Order, Outcome
 from portal.ui.forms import DateField
+from portal.ui.numbers import DollarsField, NumberField, NumberInput, PercentField
 from portal.workloads.models import Version, Workload
 
 METHODS = [("cohens-kappa", "Cohen’s kappa"), ("raw-agreement", "Raw agreement")]
@@ -46,25 +47,17 @@ class WhatIfForm(forms.Form):
     def __init__(self, query: QueryDict, levers: Sequence[Lever]) -> None:
         super().__init__({lever.id: query.get(lever.id, plain(lever.today)) for lever in levers})
         for lever in levers:
-            self.fields[lever.id] = forms.DecimalField(
+            self.fields[lever.id] = (DollarsField if lever.unit == "usd" else NumberField)(
                 label=f"{lever.title}, {'in dollars' if lever.unit == 'usd' else 'as a multiple'}",
                 help_text=f"Today {setting(lever, lever.today)}. {reach(lever)}.",
                 min_value=0,
                 max_value=LARGEST_SETTING,
                 required=False,
-                widget=forms.NumberInput({"placeholder": plain(lever.today)}),
+                widget=NumberInput({"placeholder": plain(lever.today)}),
             )
 
     def settings(self) -> dict[Any, Decimal]:
         return {name: value for name, value in self.cleaned_data.items() if value is not None}
-
-
-class Percentage(forms.DecimalField):
-    def __init__(self, initial: Decimal, **options: Any) -> None:
-        super().__init__(min_value=0, max_value=100, decimal_places=4, initial=plain(initial * 100), **options)
-
-    def clean(self, value: Any) -> Decimal:
-        return Decimal(super().clean(value)) / 100
 
 
 class Runs(forms.MultipleChoiceField):
@@ -77,8 +70,15 @@ class Runs(forms.MultipleChoiceField):
 
 class CompareForm(forms.Form):
     candidates = Runs(error_messages={"required": "Choose at least one run."})
-    max_harm = Percentage(USUAL_MAX_HARM, label="Most harm (%)", help_text="Tasks that may stop being acceptable.")
-    min_saving = Percentage(USUAL_MIN_SAVING, label="Least saving (%)", help_text="Of the full cost.")
+    max_harm = PercentField(
+        initial=USUAL_MAX_HARM,
+        decimal_places=4,
+        label="Most harm (%)",
+        help_text="Tasks that may stop being acceptable.",
+    )
+    min_saving = PercentField(
+        initial=USUAL_MIN_SAVING, decimal_places=4, label="Least saving (%)", help_text="Of the full cost."
+    )
 
     def offer(self, versions: Sequence[Version]) -> None:
         choices = {run_id(version): run_name(version) for version in versions}

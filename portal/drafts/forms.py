@@ -15,6 +15,7 @@ from assurance.reading.documents import validate
 from portal.assumptions.editor import TermsForm
 from portal.assumptions.layout import Group, Layout
 from portal.assumptions.terms import Term, Unit
+from portal.ui.numbers import CountField, DollarsField, NumberField
 
 RUN = (
     Term("window.start", "First day of the run", Unit.DATE, help="In UTC. Events outside these days are pointed out."),
@@ -129,7 +130,7 @@ class ColumnsForm(forms.Form):
 
 
 class SampleForm(forms.Form):
-    sample_size = forms.IntegerField(
+    sample_size = CountField(
         label="Tasks in the sample",
         min_value=1,
         max_value=10**9,
@@ -139,7 +140,7 @@ class SampleForm(forms.Form):
 
 
 class ToolPriceForm(forms.Form):
-    tool_price = forms.DecimalField(label="Price of a tool call ($)", min_value=0, max_digits=15, required=False)
+    tool_price = DollarsField(label="Price of a tool call ($)", min_value=0, max_digits=15, required=False)
 
 
 class LabelForm(forms.Form):
@@ -157,7 +158,8 @@ class LabelForm(forms.Form):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         for name, label in self.AMOUNTS.items():
-            self.fields[name] = forms.DecimalField(label=label, min_value=0, max_digits=15, required=False)
+            field = DollarsField if name.endswith("_usd") else NumberField
+            self.fields[name] = field(label=label, min_value=0, max_digits=15, required=False)
             self.fields[name].widget.attrs["aria-label"] = f"{label}, task {self['task_id'].value()}"
 
     def amounts(self) -> list[forms.BoundField]:

@@ -10,6 +10,7 @@ from portal.reviews.limits import LONGEST_EXCEPTION, Ceiling
 from portal.reviews.terms import MAX_CONDITIONS, MAX_TERM
 from portal.reviews.threads import MAX_COMMENT
 from portal.ui.forms import DateField
+from portal.ui.numbers import CountField
 
 DECISIONS = {
     "SCALE": "SCALE: the agent may run unattended within this scope",
@@ -27,7 +28,7 @@ class TermsForm(forms.Form):
     seen = forms.CharField(widget=forms.HiddenInput)
     decision = forms.ChoiceField(widget=forms.RadioSelect)
     population = text_field("Such as “English-language refund requests under $200”.", True, label="Tasks covered")
-    monthly_volume_ceiling = forms.IntegerField(
+    monthly_volume_ceiling = CountField(
         label="Most tasks a month",
         min_value=1,
         max_value=LARGEST_COUNT,

@@ -5,13 +5,14 @@ from django.utils.text import slugify
 
 from portal.accounts.models import UPLOADING_ROLES, Team, User
 from portal.api.fields import LARGEST_COUNT
+from portal.ui.numbers import CountField
 
 
 class DetailsForm(forms.Form):
     name = forms.CharField(max_length=120, help_text="The job that the agent does, such as “Refund requests”.")
     description = forms.CharField(max_length=2000, required=False, widget=forms.Textarea({"rows": 2}))
     cost_centre = forms.CharField(max_length=80, required=False)
-    monthly_volume = forms.IntegerField(
+    monthly_volume = CountField(
         min_value=0,
         max_value=LARGEST_COUNT,
         required=False,
