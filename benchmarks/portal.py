@@ -1,5 +1,6 @@
 """Every page and read call at scale, over HTTP against the real web server."""
 
+import logging
 import math
 import os
 import sys
@@ -14,6 +15,7 @@ import httpx
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
+logging.disable(logging.INFO)
 
 from django.test import Client  # noqa: E402
 

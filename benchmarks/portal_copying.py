@@ -56,7 +56,7 @@ def _belonging_to(workloads: Sequence[Workload]) -> Rows:
     while rows != before:
         before = dict(rows)
         for model in set(apps.get_models()) - {Workload, *NOT_COPIED}:
-            keys = [field for field in model._meta.concrete_fields if field.related_model in rows]
+            keys: list[Any] = [field for field in model._meta.concrete_fields if field.related_model in rows]
             if keys:
                 leads = Q(*((f"{key.name}__in", rows[key.related_model]) for key in keys), _connector=Q.OR)
                 if ids := sorted(model._base_manager.filter(leads).values_list("pk", flat=True)):

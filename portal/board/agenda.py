@@ -1,6 +1,7 @@
 """An agenda as it is read: on the page, in the API and in the pack."""
 
 import hashlib
+from typing import Any
 
 import rfc8785
 from django.db.models import Count, Q, QuerySet
@@ -26,7 +27,7 @@ def read_items(meeting: Meeting, items: QuerySet[Item]) -> list[Item]:
             item.standing = approval.standing if approval else Standing.NONE
             item.decision = approval.standing_decision if approval else ""
             item.approved_version = approval.version if approval else None
-    return rows
+    return list(rows)
 
 
 def changes(item: Item) -> list[tuple[str, str, str]]:
@@ -39,7 +40,7 @@ def changes(item: Item) -> list[tuple[str, str, str]]:
     ]
 
 
-def agenda_digest(meeting: Meeting, items: list[Item]) -> str:
+def agenda_digest(meeting: Meeting, items: list[Any]) -> str:
     """Changes when a pack that was made from these items no longer tells the board how things stand."""
     facts = [
         [

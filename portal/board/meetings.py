@@ -64,7 +64,10 @@ def add_item(meeting: Meeting, user: User, version: Version, reason: str = "") -
     if (count := meeting.items.count()) >= MAX_ITEMS:
         raise Refused("agenda_full", f"An agenda holds at most {MAX_ITEMS} items. Remove one, or call another meeting.")
     topic, proposed = _why(meeting, version)
-    item = meeting.items.create(version=version, position=count + 1, topic=topic, reason=reason.strip() or proposed)
+    own = reason.strip()
+    item = meeting.items.create(
+        version=version, position=count + 1, topic=topic, reason=own or proposed, in_own_words=bool(own)
+    )
     record_item("agenda.added", item, user)
     return item
 
@@ -76,11 +79,10 @@ def change_item(
     """`version` is the number of another version of the same workload."""
     _lock_item(item, user)
     before = item.reason, item.position, item.version_id
-    if version not in (None, item.version.number):
-        proposed = _change_version(item, version)
-        item.reason = proposed if reason in (None, item.reason) else str(reason).strip()
-    elif reason is not None:
-        item.reason = reason.strip()
+    if reason is not None and reason.strip() != item.reason:
+        item.reason, item.in_own_words = reason.strip(), bool(reason.strip())
+    if version is not None and version != item.version.number:
+        _change_version(item, version)
     if position is not None:
         others = list(item.meeting.items.exclude(pk=item.pk))
         _number([*others[: position - 1], item, *others[position - 1 :]])
@@ -130,14 +132,14 @@ def _lock_item(item: Item, user: User) -> None:
         raise Refused("item_removed", "This item has just been removed from the agenda.") from None
 
 
-def _change_version(item: Item, number: int | None) -> str:
+def _change_version(item: Item, number: int) -> None:
     _require_no_minute(item)
     if (version := item.version.workload.versions.filter(number=number).first()) is None:
         raise Invalid("no_such_version", f"{item.version.workload} has no version {number}.", field="version")
     _check_version(item.meeting, version)
     item.version = version
-    item.topic, reason = _why(item.meeting, version)
-    return reason
+    item.topic, proposed = _why(item.meeting, version)
+    item.reason = item.reason if item.in_own_words else proposed
 
 
 def _why(meeting: Meeting, version: Version) -> tuple[Topic, str]:

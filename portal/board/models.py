@@ -92,6 +92,7 @@ class Item(models.Model):
     position = models.PositiveIntegerField()
     topic = models.CharField(max_length=12, choices=Topic)
     reason = models.TextField(blank=True)
+    in_own_words = models.BooleanField(default=False)  # The chair wrote the reason, so it is never replaced.
     minute = models.TextField(blank=True)
 
     # The version's review, and its workload's approval. Stored when the minutes become final; until then, as read.
@@ -101,8 +102,6 @@ class Item(models.Model):
     approved_version = models.ForeignKey(Version, models.PROTECT, null=True, related_name="+")
 
     objects = ItemQuerySet.as_manager()
-
-    signatures: int  # Set by `read_items`.
 
     class Meta:
         ordering = ["position"]

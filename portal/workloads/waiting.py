@@ -2,20 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.urls import reverse
+from django.utils import timezone
 
 from assurance.presentation.numbers import day
-from portal.accounts.models import SIGNING_ROLES, UPLOADING_ROLES, Team, User
+from portal.accounts.models import SIGNING_ROLES, UPLOADING_ROLES, Role, Team, User
 from portal.assumptions.models import Kind, Pin, Revision
+from portal.board.models import Meeting
 from portal.drafts.models import Draft
 from portal.renewals.basis import first_page
 from portal.reviews.models import Approval, Condition, Review, Signature, Standing, Thread
 from portal.workloads.models import Upload
 
 SHOWN_OF_EACH = 5
+MEETING_NOTICE = timedelta(days=14)
 
 
 @dataclass(frozen=True)
@@ -159,6 +163,19 @@ def _condition(condition: Condition) -> Item:
     return Item("condition", title, condition.text, workload.get_absolute_url(), status, condition.is_overdue)
 
 
+def meetings_to_chair(user: User) -> QuerySet[Meeting]:
+    teams, meetings = user.teams_of(Role.CHAIR), Meeting.objects.filter(finalised_at=None, cancelled_at=None)
+    soon = meetings.filter(held_on__lte=timezone.localdate() + MEETING_NOTICE).order_by("held_on", "pk")
+    return soon if None in teams else soon.filter(team__in=teams)
+
+
+def _meeting(meeting: Meeting) -> Item:
+    url, on = meeting.get_absolute_url(), day(meeting.held_on)
+    if meeting.state == Meeting.State.PLANNED:
+        return Item("meeting", f"Prepare for {meeting}", "Settle its agenda, and make the pack.", url, on)
+    return Item("minutes", f"Write the minutes of {meeting}", f"Its date is {on}.", url, "Not final")
+
+
 ERRANDS = (
     Errand(reviews_to_sign, _signature),
     Errand(proposals_to_approve, _proposal),
@@ -168,4 +185,5 @@ ERRANDS = (
     Errand(Draft.objects.unfinished_by, _draft),
     Errand(approvals_to_renew, _renewal),
     Errand(conditions_to_meet, _condition),
+    Errand(meetings_to_chair, _meeting),
 )

@@ -14,6 +14,7 @@ from portal.trail import chain
 from portal.trail.models import Event
 from portal.trail.wording import describe
 from portal.workloads.services import create_workload
+from portal.workloads.waiting import waiting_for
 from tests import pdfs, world
 
 
@@ -79,6 +80,10 @@ def test_the_chair_reorders_removes_and_moves_to_later_evidence(meeting, chair, 
     meetings.change_item(first, chair, reason=first.reason, version=2)
     assert agenda(meeting) == [("payroll", 1, "ready"), ("refunds", 2, "ready")]
     assert "Version 2 is ready for a decision, with the verdict ASSIST" in first.reason
+    meetings.change_item(first, chair, reason="My words")
+    for number in (1, 2):
+        meetings.change_item(first, chair, reason="My words", version=number)
+    assert first.reason == "My words"
 
     with world.refused("already_on_agenda"):
         meetings.add_item(meeting, chair, other_version)
@@ -102,6 +107,7 @@ def test_a_chair_of_one_team_reaches_only_that_team(team, version, other_version
 
 
 def test_final_minutes_keep_how_things_stood_and_cannot_change(meeting, chair, version, risk):
+    assert [item.title for item in waiting_for(chair)[0]] == ["Write the minutes of Review board"]
     minutes.write_minutes(meeting, chair, attendees="The chair")
     with world.refused("minutes_incomplete"):
         minutes.finalise_minutes(meeting, chair)
@@ -129,6 +135,7 @@ def test_final_minutes_keep_how_things_stood_and_cannot_change(meeting, chair, v
     ):
         with world.refused("minutes_final"):
             change()
+    assert waiting_for(chair)[0] == []
     recorded = Event.objects.get(action="minute.recorded", workload=version.workload)
     assert recorded.data["minute"] == "Agreed on refunds."
     assert describe(recorded) == f"Chair recorded what the meeting of {day(meeting.held_on)} said of version 1."
@@ -196,6 +203,8 @@ def test_a_meeting_with_none_of_a_teams_workloads_is_not_found(client, meeting, 
     client.force_login(engineer)
     assert client.post(reverse("board:remove-item", args=[meeting.pk, own.pk])).status_code == 403
     assert client.post(reverse("board:remove-item", args=[meeting.pk, other.pk])).status_code == 404
+
+    assert client.get(f"/meetings/{10**30}/items/{10**30}/").status_code == 404
 
     meetings.remove_item(own, chair)
 

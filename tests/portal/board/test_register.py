@@ -93,7 +93,7 @@ def test_it_searches_filters_and_sorts(version, team, engineer, other_version):
     assert slugs(q="AGENT  refund") == slugs(standing="valid") == slugs(decision="SCALE") == ["refunds"]
     assert slugs(q="%") == slugs(verdict="STOP") == slugs(review="open") == ["triage"]
     assert slugs(q="cc-7") == slugs(cost_centre="CC-7", team="support") == ["bare"]
-    assert slugs(q="payroll") == slugs(conditions="overdue") == []
+    assert slugs(q="payroll") == slugs(conditions="overdue") == slugs(as_of="0001-01-01") == []
     assert slugs(sort="verdict") == ["triage", "refunds", "bare"]
     assert slugs(sort="-verdict") == slugs(sort="expires_on") == ["refunds", "triage", "bare"]
 
