@@ -14,11 +14,11 @@ class Channel(filesystem.Channel):
     supports_fanout = False
 
     def get_table(self, exchange: str) -> Any:
-        return self.state.exchanges[exchange]["table"]
+        return self.state.exchanges[exchange]["table"]  # type: ignore[index]
 
-    def _put(self, queue: str, payload: dict[str, Any], **options: Any) -> None:
+    def _put(self, queue: str, message: Any, **options: Any) -> None:
         draft = Path(self.data_folder_out, f"{time_ns()}_{uuid4()}.draft")
-        draft.write_text(dumps(payload))
+        draft.write_text(dumps(message))
         draft.rename(draft.with_suffix(f".{queue}.msg"))
 
 

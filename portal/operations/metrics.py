@@ -62,7 +62,7 @@ def _work() -> Iterator[Metric]:
 
 
 def _records() -> Iterator[Metric]:
-    standings = Counter(Approval.objects.current().with_standing().values_list("standing", flat=True))
+    standings = Counter(Approval.objects.current().with_standing().values_list("standing", flat=True))  # type: ignore[misc]
     by_standing = {standing: standings[standing] for standing in Standing.values if standing != Standing.NONE}
     yield _gauge("approvals", "Each workload's last approval.", "standing", by_standing)
     figures = {

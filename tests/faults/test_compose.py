@@ -57,6 +57,7 @@ def test_its_commands_make_a_working_portal(postgres, redis, tmp_path):
         portal.run(*SERVICES["worker"]["healthcheck"]["test"][2:], expect=1)
 
         processes = [portal.start(*on_loopback(SERVICES[name]["command"][1:])) for name in LASTING]
+        processes[0].wait_until(portal.is_healthy, "the portal")  # Each health check costs a process of its own.
         for name, process in zip(LASTING, processes, strict=True):
             program, *arguments = on_loopback(SERVICES[name]["healthcheck"]["test"][1:])
             check = [PROGRAMS / program, *arguments]

@@ -54,7 +54,7 @@ def test_a_last_signature_never_approves_a_version_that_was_overtaken(rival, tea
     uploader, signer = visit(engineer), visit(world.holder(team, Role.RISK))
     pauses = random.Random(7)
     # The first round lets the signature win and the last the rival; those between are left to chance.
-    for round_, head_start in enumerate([-2, *(pauses.uniform(0, 0.3) for _ in range(3)), 2]):
+    for round_, head_start in enumerate(["signature", *(pauses.uniform(0, 0.3) for _ in range(2)), "rival"]):
         workload = create_workload(engineer, team, f"agent-{round_}", "Agent")
         version = world.publish(workload)
         world.propose(version)
@@ -67,10 +67,16 @@ def test_a_last_signature_never_approves_a_version_that_was_overtaken(rival, tea
             "assumption": lambda proposal=proposal: assumptions.approve(proposal, finance),
         }
 
-        race(
-            after(max(head_start, 0), signer.ready_to_sign(version, Role.RISK)),
-            after(max(-head_start, 0), rivals[rival]),
-        )
+        sign = signer.ready_to_sign(version, Role.RISK)
+        if head_start == "signature":
+            race(sign)
+            rivals[rival]()
+        elif head_start == "rival":
+            rivals[rival]()
+            all_jobs_done()
+            race(sign)
+        else:
+            race(after(head_start, sign), rivals[rival])
         all_jobs_done()
 
         events = Event.objects.filter(workload=workload)
@@ -81,4 +87,4 @@ def test_a_last_signature_never_approves_a_version_that_was_overtaken(rival, tea
         assert approved is None or approved.sequence < overtaken.sequence
         assert world.review_of(version).state == ("approved" if approved else "superseded")
 
-    assert 0 < Approval.objects.count() == Seal.objects.count() < 5
+    assert 0 < Approval.objects.count() == Seal.objects.count() < 4

@@ -97,10 +97,8 @@ class Fuzzer:
         """One awkward value in a request that is otherwise good gets further than a generated request does."""
         for part in parts(case):
             if name in part:
-                good, values = (
-                    part[name],
-                    AWKWARD_IN_JSON if part is case.body and case.media_type == "application/json" else AWKWARD,
-                )
+                is_json = part is case.body and case.media_type == "application/json"
+                good, values = part[name], AWKWARD_IN_JSON if is_json else AWKWARD
                 for part[name] in values if EXAMPLES else values[:2]:
                     self.send(case)
                 part[name] = good

@@ -23,7 +23,13 @@ def test_an_https_deployment_passes_djangos_checks_and_needs_no_new_migration(tm
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("URL", "sign.example.com"), ("JOB_SECONDS", "ten"), ("RETENTION_DAYS", "0"), ("DATABASE_URL", "mysql://db")],
+    [
+        ("URL", "sign.example.com"),
+        ("JOB_SECONDS", "ten"),
+        ("RETENTION_DAYS", "0"),
+        ("DATABASE_URL", "mysql://db"),
+        ("WEBHOOK_NETWORKS", "10.0.0.1/8"),
+    ],
 )
 def test_a_bad_setting_is_refused_by_name(tmp_path, name, value):
     message = Portal(tmp_path).run("migrate", expect=2, **{name: value}).stderr
