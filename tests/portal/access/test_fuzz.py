@@ -3,6 +3,7 @@
 Each request is rolled back and no worker runs, so nothing that it queues is ever sent anywhere.
 """
 
+import json
 import os
 from dataclasses import dataclass, field
 
@@ -15,10 +16,13 @@ from hypothesis import strategies as st
 
 from portal.accounts.models import Grant, Role, User
 from portal.accounts.tokens import issue_token
-from portal.drafts.models import Draft
+from portal.notifications.models import Notification
+from portal.reviews.models import Comment
 from portal.wsgi import application
+from tests import world
 from tests.portal.access import scene
 
+JSON = "application/json"
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 0))
 SEARCH = settings(
     max_examples=EXAMPLES or 2,
@@ -39,13 +43,35 @@ MEANINGS = {"/assumptions/{": {"number": "revision_number"}, "/agent-tokens/": {
 @pytest.fixture
 def fuzzer(db):
     """It may do anything, and knows what exists: without that, nearly every answer is a 404."""
-    built, owner = scene.build(), User.objects.get(name="Owner")
+    built = scene.build()
+    owner = built.people["engineer"]  # Not the uploader, who may not review.
     Grant.objects.bulk_create(Grant(user=owner, role=role) for role in Role)
     User.objects.filter(pk=owner.pk).update(is_administrator=True)
-    Draft.objects.update(author=owner)
+    Comment.objects.update(author=owner)
+    Notification.objects.update(user=owner)
     real = built.query | built.fields | built.arguments
     real |= {"team": "zebra", "owner": owner.email, "version": real["number"], "candidates": ["zebra:1"]}
     return Fuzzer(real, {"Authorization": f"Bearer {issue_token(owner, 'fuzz', None)[1]}"})
+
+
+def good_bodies(real):
+    """For the operations whose bodies chance seldom gets right."""
+    day, proposal = real["due_on"], {"source": "A study"}
+    baseline = json.loads(world.bundle()["baseline.json"]) | {"valid_until": day}
+    condition = {"text": "Report", "owner": real["owner"], "due_on": day}
+    terms = {"decision": "STOP", "population": "All", "monthly_volume_ceiling": 5, "conditions": [condition]}
+    manifest = {"window": {"start": day, "end": day}, "expected": {"tasks": 40, "billed_usd": 1}}
+    return {
+        "POST assumptions/": proposal | {"kind": "policy", "name": "Shared", "document": dict(world.POLICY)},
+        "POST workloads/{slug}/assumptions/{kind}/": proposal | {"document": baseline},
+        "POST invitations/": {"email": real["email"], "name": "New", "roles": ["viewer"], "team": "zebra"},
+        "POST people/{person_id}/roles/": {"role": "viewer", "team": "zebra", "starts_on": day, "ends_on": day},
+        "POST webhooks/": {"name": "Chat", "format": "json", "url": "https://chat.invalid/", "team": None},
+        "POST workloads/": {"name": "New", "slug": "new", "team": "zebra", "monthly_volume": 5},
+        "POST meetings/{meeting_id}/items/": {"workload": "zebra", "version": 1, "reason": "Words"},
+        "PUT workloads/{slug}/versions/{number}/review/": terms | {"seen": real["seen"]},
+        "PATCH workloads/{slug}/drafts/{draft_id}/": {"manifest": manifest, "assumptions": {"baseline": baseline}},
+    }
 
 
 @pytest.fixture
@@ -63,7 +89,8 @@ class Fuzzer:
     real: dict
     headers: dict
     faults: list = field(default_factory=list)
-    accepted: dict = field(default_factory=dict)  # By operation and field, a request with that field that succeeded.
+    accepted: set = field(default_factory=set)
+    spoiled: set = field(default_factory=set)
 
     def send(self, case):
         with transaction.atomic():
@@ -87,21 +114,31 @@ class Fuzzer:
                 for name in sorted(real.keys() & part.keys()):
                     if data.draw(st.integers(0, 7)) < 7:
                         part[name] = real[name]
-            if self.send(case) < 300:
-                self.accepted |= {(operation.label, name): case for part in parts(case) for name in part}
-                self.accepted[operation.label, None] = case
+            self.offer(case)
 
         generate()
+        if body := good_bodies(real).get(operation.label.replace("/api/v1/", "")):
+            path = {parameter.name: real[parameter.name] for parameter in operation.path_parameters}
+            assert self.offer(operation.Case(path_parameters=path, body=body, media_type=JSON)), operation.label
 
-    def spoil(self, case, name):
+    def offer(self, case):
+        if is_accepted := self.send(case) < 300:
+            self.accepted.add(case.operation.label)
+            for part in parts(case):
+                values = AWKWARD_IN_JSON if part is case.body and case.media_type == JSON else AWKWARD
+                self.spoil(case, part, values if EXAMPLES else values[:2])
+        return is_accepted
+
+    def spoil(self, case, part, values, place=()):
         """One awkward value in a request that is otherwise good gets further than a generated request does."""
-        for part in parts(case):
-            if name in part:
-                is_json = part is case.body and case.media_type == "application/json"
-                good, values = part[name], AWKWARD_IN_JSON if is_json else AWKWARD
-                for part[name] in values if EXAMPLES else values[:2]:
+        for key, good in list(part.items() if isinstance(part, dict) else enumerate(part[:1])):
+            if isinstance(good, dict | list) and len(place) < 3:
+                self.spoil(case, good, values, (*place, key))
+            if (case.operation.label, place, key) not in self.spoiled:
+                self.spoiled.add((case.operation.label, place, key))
+                for part[key] in values:
                     self.send(case)
-                part[name] = good
+                part[key] = good
 
 
 def parts(case):
@@ -115,10 +152,7 @@ def test_no_input_causes_a_server_error(fuzzer):
 
     for operation in operations:
         fuzzer.search(operation)
-    for (_, name), case in fuzzer.accepted.items():
-        fuzzer.spoil(case, name)
 
     assert not fuzzer.faults, "\n".join(fuzzer.faults)
-    never_accepted = [each.label for each in operations if (each.label, None) not in fuzzer.accepted]
-    print(*never_accepted, sep="\n")
-    assert len(never_accepted) < len(operations) / 2, "Too few requests got past the look-ups and the validation."
+    never_accepted = [each.label for each in operations if each.label not in fuzzer.accepted]
+    assert len(never_accepted) < len(operations) / 2, never_accepted
