@@ -23,7 +23,7 @@ LEVERS: dict[LeverId, tuple[str, Literal["usd", "factor"]]] = {
     "trace_cost_factor": ("Model and tool cost", "factor"),
     "value_factor": ("Value of an outcome", "factor"),
     "risk_cost_factor": ("Remediation, incidents and reserve", "factor"),
-    "baseline_cost_per_attempt_usd": ("Baseline cost per attempt", "usd"),
+    "baseline_cost_per_attempt_usd": ("Baseline’s cost besides labour", "usd"),
 }
 REACH = 100
 REACH_FROM_ZERO = Decimal(10_000)

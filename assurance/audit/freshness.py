@@ -26,7 +26,7 @@ def expiry(file: AuditFile) -> Expiry | None:
     if calendar.period is None:
         return None
     end, days = calendar.period.end, calendar.validity_days
-    reason = f"the policy accepts evidence for {counted(days, 'day')} after it ends, on {day(end)}"
+    reason = f"the run ended on {day(end)}, and the policy accepts evidence for {counted(days, 'day')}"
     limits = [Expiry(_later(end, days), reason, "traces")]
     attestation = attestation_for(file.bundle)
     if attestation and attestation.measured_at and not shortfalls(attestation, calendar.as_of):

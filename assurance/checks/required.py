@@ -49,7 +49,7 @@ def net_value(facts: Facts) -> Judgement:
 def counterfactual(facts: Facts) -> Judgement:
     lead = facts.figures.get("incremental_net_value_vs_baseline_usd")
     limit = facts.policy.min_incremental_net_value_vs_baseline_usd
-    return Judgement.at_least(lead, limit, "Lead over the baseline per attempt", "usd")
+    return Judgement.at_least(lead, limit, "Gain over the baseline per attempt", "usd")
 
 
 _CANARY_POLICY = Policy(

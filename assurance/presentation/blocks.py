@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 from assurance.presentation.numbers import UNKNOWN
@@ -47,6 +48,12 @@ class Table:
     header: Sequence[Cell]
     rows: Sequence[Row]
     note: str = ""
+
+    def trimmed(self) -> "Table":
+        """Without the columns in which nothing is known."""
+        kept = [any(row.cells[at].text != UNKNOWN for row in self.rows) for at in range(len(self.header))]
+        rows = [Row([*compress(row.cells, kept)], row.tone) for row in self.rows]
+        return Table(self.title, [*compress(self.header, kept)], rows, self.note)
 
 
 def table(

@@ -77,7 +77,10 @@ def against_baseline(case: Case) -> Chart | None:
             metrics.expected_net_value_per_attempt_usd,
             metrics.baseline_net_value_per_attempt_usd,
         ),
-        "cost per acceptable": (metrics.cost_per_acceptable_outcome_usd, metrics.baseline_cost_per_acceptable_usd),
+        "cost per acceptable outcome": (
+            metrics.cost_per_acceptable_outcome_usd,
+            metrics.baseline_cost_per_acceptable_usd,
+        ),
     }
     groups = [
         [
@@ -107,10 +110,10 @@ def evidence_over_time(case: Case) -> Chart | None:
         acceptable[column] += entry.acceptable_tasks
     columns = max(tasks) + 1
     plot = Plot([0, columns], [0, *tasks.values()], number, 1, whole=True)
-    plot.key([Series("Acceptable", []), Series("Other tasks", [], "edge")])
+    plot.key([Series("Acceptable", []), Series("Other tasks", [], "edge")], thickness=10)
     for column, total in tasks.items():
         left, right = plot.x(column + 0.1), plot.x(column + 0.9)
-        plot.canvas.box(left, right, plot.y(total), plot.y(acceptable[column]), "edge", 0.6)
+        plot.canvas.box(left, right, plot.y(total), plot.y(acceptable[column]), "edge")
         plot.canvas.box(left, right, plot.y(acceptable[column]), plot.bottom, "accent")
     plot.label_across([(0.5, day(first)), (columns - 0.5, day(last))])
     subject = "Tasks" if case.metrics.tasks == case.usage.tasks else "Labelled tasks"

@@ -47,7 +47,7 @@ METRICS = {
     "p95_task_cost_usd": Definition(
         "95th percentile task cost",
         "usd",
-        "With tasks in order of full cost, the cost of the one at 0.95 × tasks, rounded up",
+        "The lowest full cost that at least 95% of tasks stay within",
         ("tasks",),
         "max_p95_task_cost_usd",
     ),
@@ -132,7 +132,9 @@ def figure(case: Case, name: str) -> Figure:
 def _span(low: Decimal | None, high: Decimal | None, unit: Unit) -> str:
     if high is None:
         return "unbounded" if low is None else f"{in_unit(low, unit)} or more"
-    return f"up to {in_unit(high, unit)}" if low is None else f"{in_unit(low, unit)} to {in_unit(high, unit)}"
+    if low is None:
+        return f"up to {in_unit(high, unit)}"
+    return " to ".join(dict.fromkeys((in_unit(low, unit), in_unit(high, unit))))
 
 
 def _best_case(case: Case, name: str) -> str:

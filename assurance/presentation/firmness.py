@@ -9,7 +9,7 @@ from assurance.case import Case
 from assurance.presentation import verdicts
 from assurance.presentation.blocks import Section, Table, table
 from assurance.presentation.figures import HEADLINE, METRICS, written
-from assurance.presentation.numbers import UNKNOWN, counted, number, usd
+from assurance.presentation.numbers import UNKNOWN, counted, number, percent, usd
 from assurance.presentation.svg import Canvas, Chart, Colour
 from assurance.verdict import Verdict
 
@@ -17,6 +17,7 @@ TITLE = "What would have to be wrong for this to change?"
 COLOURS: dict[Verdict | None, Colour] = {Verdict.SCALE: "good", Verdict.ASSIST: "warn", Verdict.STOP: "bad"}
 WIDEST_FACTOR = 100
 ROW_HEIGHT = 62
+LABEL_WIDTH = 38  # Per cent.
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,14 @@ class Turn:
         return float(high / low) if low else math.inf
 
     @property
-    def written(self) -> str:
-        """Rounded away from today's, so that typing the value shown does change the verdict."""
+    def rounded(self) -> Decimal:
+        """Away from today's, so that typing the value shown does change the verdict."""
         step = Decimal(1).scaleb(min(-2, self.value.adjusted() - 2))
-        rounded = self.value.quantize(step, ROUND_FLOOR if self.side == "below" else ROUND_CEILING)
-        return setting(self.lever, rounded)
+        return self.value.quantize(step, ROUND_FLOOR if self.side == "below" else ROUND_CEILING)
+
+    @property
+    def written(self) -> str:
+        return setting(self.lever, self.rounded)
 
 
 def setting(lever: Lever, value: Decimal) -> str:
@@ -81,14 +85,14 @@ def _answer(case: Case, found: BreakEven) -> str:
         lever, moved = turn.lever, "fell" if turn.side == "below" else "rose"
         change = f"{moved} from {setting(lever, lever.today)} to {turn.written}"
         if lever.unit == "factor":
-            change = f"{moved} to {turn.written.removeprefix('×')} times what it is"
-        sentences.append(f"{verdict} would become {turn.verdict} if “{lever.title}” {change}.")
+            change = f"{moved} by {percent(abs(turn.rounded - 1), exact=True)}"
+        sentences.append(f"{verdict} would become {turn.verdict} if {verdicts.in_a_sentence(lever.title)} {change}.")
     else:
         sentences.append(f"No single assumption changes {verdict} anywhere in the range searched.")
     if wrong := found.wrong_labels:
         sentences.append(
             f"It would become {wrong.verdict} if {counted(wrong.count, 'task')} labelled {wrong.labelled_as} "
-            f"{'was' if wrong.count == 1 else 'were'} labelled wrongly."
+            "had the wrong label."
         )
     return " ".join(sentences)
 
@@ -113,7 +117,7 @@ def _chart(found: BreakEven) -> Chart:
     verdict, canvas = found.economic_verdict, Canvas(ROW_HEIGHT * len(found.break_even) - 10)
     for index, lever in enumerate(found.break_even):
         top = index * ROW_HEIGHT
-        canvas.text(0, top + 12, f"{lever.title}: {setting(lever, lever.today)}", "ink")
+        canvas.text(0, top + 12, lever.title + (f": {usd(lever.today)}" if lever.unit == "usd" else ""), "ink")
         edges = {"below": 0.0, "above": 100.0}
         for turn in turns(lever):
             end = edges[turn.side]
@@ -122,17 +126,19 @@ def _chart(found: BreakEven) -> Chart:
             colour = COLOURS.get(turn.verdict, "muted")
             canvas.box(at, end, top + 20, top + 30, colour, 0.3)
             canvas.line((at, top + 17), (at, top + 33), "ink")
-            canvas.text(end, top + 46, f"{turn.verdict} at {turn.written}", colour, "end" if end else "start")
+            # Outwards from its mark where a phone has the room, and otherwise against the edge.
+            x, runs_right = (at, bool(end)) if abs(end - at) >= LABEL_WIDTH else (end, not end)
+            canvas.text(x, top + 46, f"{turn.verdict} at {turn.written}", colour, "start" if runs_right else "end")
         canvas.box(edges["below"], edges["above"], top + 22, top + 28, COLOURS.get(verdict, "edge"))
         canvas.dot(50, top + 25, "surface", 6.5)
         canvas.dot(50, top + 25, "ink", 4.5)
     steady = sum(not turns(lever) for lever in found.break_even)
     total = len(found.break_even)
     return canvas.chart(
-        f"{total - steady or 'None'} of {total} assumptions can change {verdict} alone",
+        f"{total - steady or 'None'} of {total} assumptions could change the verdict alone",
         "; ".join(f"{lever.title}, today {setting(lever, lever.today)}: {reach(lever)}" for lever in found.break_even),
-        f"The dot is today, on a scale from ÷100 to ×100. {verdict} holds along the solid bar, "
-        "and the pale one shows what it first becomes.",
+        f"The dot is today’s value, and {verdict} holds along the solid bar. "
+        "The scale runs from a hundredth of it to 100 times.",
     )
 
 

@@ -47,7 +47,7 @@ def bars(*groups: Sequence[Bar]) -> Canvas:
         values = [0, *(bar.value for bar in group)]
         x = Scale(min(values), max(values) if any(values) else 1, 0, 100)
         for bar in group:
-            canvas.text(0, top + 13, shorten(bar.label, 38), "ink")
+            canvas.text(0, top + 13, shorten(bar.label, 40), "ink")
             canvas.text(100, top + 13, bar.written, "ink", "end")
             canvas.box(0, 100, top + 19, top + 27, "rule", 0.55)
             canvas.box(x(0), x(bar.value), top + 19, top + 27, bar.colour)
@@ -103,10 +103,10 @@ class Plot:
         self.canvas.line((LEFT, y), (100, y), mark.colour, dash=DASHED)
         self.canvas.text(100, y - 4, mark.label, mark.colour, "end")
 
-    def key(self, series: Sequence[Series]) -> None:
+    def key(self, series: Sequence[Series], thickness: int = 2) -> None:
         for index, one in enumerate(series):
             x, y = 50 * (index % 2), ROW * (index // 2)
-            self.canvas.line((x, y + 8), (x + 4, y + 8), one.colour, 2, DASHED if one.dashed else "none")
+            self.canvas.line((x, y + 8), (x + 4, y + 8), one.colour, thickness, DASHED if one.dashed else "none")
             self.canvas.text(x + 5.5, y + 12, shorten(one.label, 22), "ink")
 
     def trace(self, series: Series) -> None:

@@ -9,6 +9,7 @@ from assurance.case import Case
 from assurance.presentation import charts, tables
 from assurance.presentation.blocks import Fact, Figure, Section
 from assurance.presentation.figures import figure
+from assurance.presentation.names import METHODS
 from assurance.presentation.numbers import counted, day, number, percent, usd
 from assurance.presentation.verdicts import STATUS_WORDS, lead_over_baseline
 from assurance.verdict import GateStatus, Verdict
@@ -62,7 +63,7 @@ def ran(case: Case) -> Section:
     answer = f"It made {counted(usage.model_calls, 'model call')} and {counted(usage.tool_calls, 'tool call')}."
     if (cost := case.metrics.trace_cost_usd) is not None:
         whose = "The labelled tasks’" if case.metrics.tasks != usage.tasks else "Their"
-        answer += f" {whose} cost was {usd(cost, exact=True)}."
+        answer += f" {whose} cost was {usd(cost)}."
     tokens = {
         "input": usage.input_tokens,
         "read from cache": usage.cache_read_tokens,
@@ -85,19 +86,19 @@ def ran(case: Case) -> Section:
     )
 
 
-def _attestation(case: Case) -> str:
+def _attestation(case: Case) -> tuple[str, str | None]:
+    """How the labels were checked, and against what."""
     attestations = case.assumptions.attestations
     found = attestations.root.get(case.manifest.label_source or "") if attestations else None
     if not found:
-        return "None"
+        return "None", None
     parts = [
-        found.method,
+        METHODS.get(found.method, found.method),
         found.agreement is not None and f"agreement {number(found.agreement, exact=True)}",
         found.sample_size and f"on {counted(found.sample_size, 'task')}",
-        found.reference and f"against {found.reference}",
-        found.measured_at and f"measured {day(found.measured_at)}",
+        found.measured_at and f"dated {day(found.measured_at)}",
     ]
-    return ", ".join(part for part in parts if isinstance(part, str) and part)
+    return ", ".join(part for part in parts if isinstance(part, str) and part), found.reference
 
 
 def acceptable(case: Case) -> Section:
@@ -113,7 +114,7 @@ def acceptable(case: Case) -> Section:
         ("Acceptable means", (case.assumptions.policy or Policy()).acceptable_definition or NOT_STATED),
         ("Labelled by", manifest.label_source or NOT_STATED),
         ("Rubric", manifest.rubric_version),
-        ("Attestation", _attestation(case)),
+        *zip(("Attestation", "Checked against"), _attestation(case), strict=True),
     ]
     shown = [*_present(tables.worst_and_best(case)), *tables.segments(case)]
     return Section(

@@ -1,15 +1,19 @@
 """The tables of a case. Each is None where it would have no rows."""
 
+from decimal import Decimal
 from itertools import groupby
 
 from assurance.assumptions import Assumptions
 from assurance.case import Case, SourceFile
-from assurance.presentation.blocks import Table, table
+from assurance.presentation.blocks import Table, Tone, table
 from assurance.presentation.figures import HEADLINE, METRICS, figure, written
+from assurance.presentation.names import FORMATS
 from assurance.presentation.numbers import UNKNOWN, counted, number, usd
 from assurance.presentation.verdicts import gate_rows
+from assurance.verdict import GateStatus
 
 MAX_ROWS = 30
+GATE_TONES: dict[GateStatus, Tone] = {GateStatus.FAIL: "bad", GateStatus.UNDECIDED: "warn"}
 DOCUMENT_ROLES = {"manifest", *Assumptions.model_fields}
 
 
@@ -19,14 +23,17 @@ def _rest(total: int, noun: str, plural: str | None = None) -> str:
 
 
 def gates(case: Case) -> Table:
-    rows = []
+    rows: list[list[str]] = []
+    tones: list[Tone] = []
     for row in gate_rows(case):
         for index, one in enumerate(row.margins):
             name = [row.gate.title, row.status] if index == 0 else ["", ""]
-            rows.append([*name, one.observed, one.limit, one.margin])
+            rows.append([*name, one.subject, one.observed, one.limit, one.margin])
         if not row.margins:
-            rows.append([row.gate.title, row.status, *[UNKNOWN] * 3])
-    return table("Gates", ["Gate", "Result", "Observed", "Required", "Margin"], rows, numeric=range(2, 5))
+            rows.append([row.gate.title, row.status, *[UNKNOWN] * 4])
+        tones += [GATE_TONES.get(row.gate.status, "")] * (len(row.margins) or 1)
+    header = ["Gate", "Result", "Measure", "Observed", "Required", "Margin"]
+    return table("Gates", header, rows, numeric=range(3, 6), tones=tones)
 
 
 def models(case: Case) -> Table | None:
@@ -85,11 +92,17 @@ def segments(case: Case) -> list[Table]:
     return tables
 
 
+def spent(case: Case, priced: Decimal | None) -> str:
+    """A part of the traces' cost. While a call has no price, the priced ones give only a floor."""
+    is_floor = priced is not None and any(model.cost_usd is None for model in case.usage.models)
+    return f"At least {usd(priced)}" if is_floor else usd(priced)
+
+
 def delegation(case: Case) -> Table | None:
     tree = case.delegation.tree
     shown = tree[:MAX_ROWS]
     rows = [
-        [_path(one.path), number(one.calls), usd(one.cost_usd), "Declared" if one.declared else "Not declared"]
+        [_path(one.path), number(one.calls), spent(case, one.cost_usd), "Declared" if one.declared else "Not declared"]
         for one in shown
     ]
     if not rows:
@@ -125,7 +138,7 @@ def sources(case: Case) -> Table | None:
     rows = [
         [
             source.path,
-            f"{source.role.capitalize()} ({source.format})",
+            f"{source.role.capitalize()} ({FORMATS.get(source.format, source.format)})",
             *(number(amount or None) for amount in (source.rows, source.tasks, source.tokens)),
             usd(source.stated_cost_usd, exact=True),
             _against_own_total(source),
@@ -140,6 +153,6 @@ def sources(case: Case) -> Table | None:
         f"Files that play no role: {', '.join(case.ignored_files[:MAX_ROWS])}." if case.ignored_files else "",
     ]
     header = ["File", "Read as", "Rows", "Tasks", "Tokens", "Stated cost", "Against its own total"]
-    return (
-        table("What was read", header, rows, numeric=range(2, 6), note=" ".join(filter(None, notes))) if rows else None
-    )
+    if not rows:
+        return None
+    return table("What was read", header, rows, numeric=range(2, 6), note=" ".join(filter(None, notes))).trimmed()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from assurance.case import Case, Comparison, GateResult, Note
-from assurance.presentation.numbers import in_unit, number, percent, usd
+from assurance.presentation.numbers import apart, in_unit, percent, points, usd
 from assurance.verdict import GateStatus, Verdict
 
 HEADLINES = {
@@ -71,6 +71,11 @@ def _upper_first(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def in_a_sentence(subject: str) -> str:
+    """A heading as the subject of a clause."""
+    return "the " + (subject[:1].lower() + subject[1:]).removeprefix("the ")
+
+
 def note_title(note: Note) -> str:
     return _upper_first(_clause(note))
 
@@ -123,24 +128,23 @@ class Margin:
 def margin(comparison: Comparison) -> Margin:
     worst, best, limit, unit = comparison.worst, comparison.best, comparison.limit, comparison.unit
     # A miss must never read as equal to its limit.
-    exact = worst != limit and in_unit(worst, unit) == in_unit(limit, unit)
-    observed = "unknown" if worst is None else in_unit(worst, unit, exact=exact)
+    observed, required = apart(worst, limit, unit)
+    if worst is None:
+        observed = "unknown"
     if best != worst and best is not None:
         observed += f" (at best {in_unit(best, unit)})"
-    bound = f"{comparison.bound.replace('_', ' ')} {in_unit(limit, unit, exact=exact)}"
+    bound = f"{comparison.bound.replace('_', ' ')} {required}"
     if worst is None:
         return Margin(comparison.subject, observed, bound, "", missed=True)
     room = round(worst, 9) - limit if comparison.bound == "at_least" else limit - round(worst, 9)
-    size = f"{number(abs(room) * 100)} points" if unit == "share" else in_unit(abs(room), unit)
+    size = points(abs(room)) if unit == "share" else in_unit(abs(room), unit)
     words = "to spare" if room > 0 else "short" if comparison.bound == "at_least" else "over"
     return Margin(comparison.subject, observed, bound, f"{size} {words}" if room else "at the limit", room < 0)
 
 
 def _misses(gate: GateResult) -> list[str]:
     missed = [one for one in map(margin, gate.comparisons) if one.missed and one.margin]
-    clauses = [
-        f"the {one.subject[:1].lower()}{one.subject[1:]} is {one.observed} and must be {one.limit}" for one in missed
-    ]
+    clauses = [f"{in_a_sentence(one.subject)} is {one.observed} and must be {one.limit}" for one in missed]
     return clauses or [f"it fails the gate “{gate.title}”"]
 
 

@@ -79,14 +79,15 @@ def history_chart(agent: AgentQuality, moments: Sequence[Moment]) -> Chart:
     return plots.lines(lines, number, labels, marks=marks, include=(0, 1)).chart(
         f"{agent.agent_id}: {TREND_WORDS[agent.trend][0].lower()}, {counted(agent.alarm_count, 'alarm')}",
         description,
-        "EDQS over the last 30 transactions, and KYA over all until then, by transaction.",
+        "Decision quality over the last 30 transactions, and trust over all until then, from 0 to 1.",
     )
 
 
 def _band(moments: Sequence[Moment], name: str, colour: Colour) -> list[plots.Series]:
     """The lower bound, and the upper one where missing evidence sets it apart."""
     bounds = [(moment.transaction, getattr(moment, name)) for moment in moments]
-    low = plots.Series(name.upper(), [(row, at.low) for row, at in bounds], colour)
+    label = {"edqs": "Quality (EDQS)", "kya": "Trust (KYA)"}[name]
+    low = plots.Series(label, [(row, at.low) for row, at in bounds], colour)
     high = plots.Series(f"{name.upper()} at best", [(row, at.high) for row, at in bounds], colour, dashed=True)
     return [low, high] if any(at.high - at.low >= 0.005 for _, at in bounds) else [low]
 

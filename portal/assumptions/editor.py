@@ -53,7 +53,7 @@ class TermsForm(forms.Form):
     def __init__(self, *args: Any, terms: Iterable[Term], **options: Any) -> None:
         super().__init__(*args, **options)
         for term in terms:
-            choices = {"choices": [("", "Not set"), *zip(term.choices, term.choices, strict=True)]}
+            choices = {"choices": [("", "Not set"), *((choice, term.written(choice)) for choice in term.choices)]}
             self.fields[term.path] = FIELDS[term.unit](
                 label=term.label + UNIT_SIGNS.get(term.unit, ""),
                 help_text="One to a line." if term.unit is Unit.NAMES else term.help,

@@ -114,3 +114,9 @@ def impact_totals(found: QuerySet[Impact]) -> dict[str, int]:
         suspensions=Count("pk", filter=Q(suspends=True)),
     )
     return {**totals, "signatures": signatures.count()}
+
+
+def unused_proposals(workload: Workload) -> list[Revision]:
+    """Those that no version uses: they change nothing until someone approves them."""
+    proposals = Revision.objects.filter(assumption__workload=workload, state=Revision.State.PROPOSED, pins=None)
+    return list(proposals.select_related("assumption", "proposed_by"))

@@ -1,7 +1,7 @@
 """One value of an assumption: its words, how it is written, and which change to it favours the agent."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import partial
 from typing import Any
@@ -51,9 +51,12 @@ class Term:
     required: bool = False
     is_limit: bool = False  # Taking it away is the loosest change of all.
     choices: tuple[str, ...] = ()  # From lowest to highest.
+    words: Mapping[str, str] = field(default_factory=dict, compare=False)  # For choices that are codes.
 
     def written(self, value: Any) -> str:
-        return NOT_SET if is_blank(value) else WRITERS.get(self.unit, str)(value)
+        if is_blank(value):
+            return NOT_SET
+        return self.words.get(value, value) if self.choices else WRITERS.get(self.unit, str)(value)
 
     def is_loosened(self, before: Any, after: Any) -> bool:
         if self.looser in (Looser.NEVER, Looser.CHANGED):

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from assurance.attestation import FLOORS, MIN_SAMPLE, UNMEASURED_METHODS
+from assurance.attestation import FLOORS, MIN_SAMPLE, UNMEASURED_METHODS, VALID_DAYS
+from assurance.presentation.names import METHODS
 from portal.assumptions.layout import Content, Group, Layout, Row, Rows
 from portal.assumptions.models import Kind
 from portal.assumptions.terms import Looser, Term, Unit
@@ -16,6 +17,7 @@ VALID_UNTIL = cap("valid_until", "Valid through", Unit.DATE, help="A case that u
 TITLES = (Term("name", "Title", Unit.TEXT), Term("version", "Your own version label", Unit.TEXT))
 NOTES = Term("notes", "Notes", Unit.PARAGRAPH)
 ABOUT = Group("Title and notes", (*TITLES, NOTES), folded=True)
+USERS = {"A": "A: reviewers", "B": "B: also the agents, as guidance", "C": "C: also a training export"}
 
 POLICY = Layout(
     groups=(
@@ -30,18 +32,28 @@ POLICY = Layout(
             "Gates",
             (
                 floor("min_acceptable_rate", "Lowest acceptable rate", Unit.SHARE, required=True),
-                cap("max_cost_per_acceptable_outcome_usd", "Most per acceptable outcome", Unit.USD, required=True),
+                cap(
+                    "max_cost_per_acceptable_outcome_usd",
+                    "Highest cost per acceptable outcome",
+                    Unit.USD,
+                    required=True,
+                ),
                 cap(
                     "max_p95_task_cost_usd",
-                    "Most for the 95th percentile task",
+                    "Highest 95th percentile task cost",
                     Unit.USD,
                     help="19 tasks in 20 must cost no more.",
                     required=True,
                 ),
-                cap("max_calls_per_task", "Most calls in one task", Unit.COUNT, help="Give this, the next, or both."),
-                cap("max_trace_cost_per_task_usd", "Most model and tool cost in one task", Unit.USD),
-                floor("min_expected_net_value_per_attempt_usd", "Least net value per attempt", Unit.USD),
-                floor("min_incremental_net_value_vs_baseline_usd", "Least gain over the baseline", Unit.USD),
+                cap(
+                    "max_calls_per_task",
+                    "Most calls in one task",
+                    Unit.COUNT,
+                    help="A verdict needs this limit or the next.",
+                ),
+                cap("max_trace_cost_per_task_usd", "Highest model and tool cost of a task", Unit.USD),
+                floor("min_expected_net_value_per_attempt_usd", "Lowest net value per attempt", Unit.USD),
+                floor("min_incremental_net_value_vs_baseline_usd", "Lowest gain over the baseline", Unit.USD),
             ),
         ),
         Group("Validity", (cap("validity_days", "Days that evidence stays valid", Unit.COUNT), VALID_UNTIL)),
@@ -62,7 +74,7 @@ POLICY = Layout(
         Group(
             "Decision quality, for agents that spend money",
             (
-                Term("decision_quality.model", "Feedback model", Unit.CHOICE, choices=("A", "B", "C")),
+                Term("decision_quality.model", "Who uses the scores", Unit.CHOICE, choices=tuple(USERS), words=USERS),
                 floor("decision_quality.min_edqs", "Lowest decision quality score (EDQS)", Unit.NUMBER, help="0 to 1."),
                 floor(
                     "decision_quality.min_zone",
@@ -93,10 +105,11 @@ POLICY = Layout(
                     Looser.CHANGED,
                     required=True,
                     choices=("mean", "sum", "min", "max"),
+                    words={"mean": "average", "min": "lowest", "max": "highest"},
                 ),
                 floor("min", "At least", Unit.NUMBER),
                 cap("max", "At most", Unit.NUMBER),
-                cap("route", "Fails to", Unit.CHOICE, choices=("STOP", "ASSIST")),
+                cap("route", "A miss means", Unit.CHOICE, choices=("STOP", "ASSIST")),
             ),
             read=lambda content: content.get("extra_gates", ()),
             write=lambda content, row: content.setdefault("extra_gates", []).append(row),
@@ -141,13 +154,13 @@ BASELINE = Layout(
                 replace(TITLES[0], label="The alternative", help="Such as “Support queue”."),
                 Term(
                     "cost_per_attempt_usd",
-                    "Its cost per attempt",
+                    "Its cost per attempt, besides labour",
                     Unit.USD,
                     Looser.HIGHER,
-                    "Leave out what you give as minutes.",
+                    "Write 0 if it costs only people’s time.",
                     required=True,
                 ),
-                Term("human_minutes_per_attempt", "Its minutes per attempt", Unit.NUMBER, Looser.HIGHER),
+                Term("human_minutes_per_attempt", "People’s minutes per attempt", Unit.NUMBER, Looser.HIGHER),
                 Term("acceptable_rate", "Its acceptable rate", Unit.SHARE, Looser.LOWER, required=True),
                 cost("value_per_acceptable_outcome_usd", "Value of an acceptable outcome", required=True),
             ),
@@ -155,8 +168,8 @@ BASELINE = Layout(
         Group(
             "How it was measured",
             (
-                Term("source", "Measured from", Unit.TEXT),
-                Term("population", "Tasks measured", Unit.TEXT),
+                Term("source", "Source of these figures", Unit.TEXT),
+                Term("population", "Which tasks were measured", Unit.TEXT),
                 Term("window.start", "First day measured", Unit.DATE),
                 Term("window.end", "Last day measured", Unit.DATE),
                 VALID_UNTIL,
@@ -245,11 +258,12 @@ ATTESTATIONS = Layout(
                     f"All but the first two need an agreement, from at least {MIN_SAMPLE} labels.",
                     required=True,
                     choices=(*reversed(UNMEASURED_METHODS), *FLOORS),
+                    words=METHODS,
                 ),
-                Term("reference", "Checked against", Unit.TEXT),
-                Term("agreement", "Agreement", Unit.NUMBER, help="Up to 1."),
+                Term("reference", "Checked against", Unit.TEXT, help="It does not count without this."),
+                Term("agreement", "Agreement", Unit.NUMBER, help="From 0 to 1, such as 0.74."),
                 Term("sample_size", "Labels compared", Unit.COUNT),
-                Term("measured_at", "Measured on", Unit.DATE),
+                Term("measured_at", "Measured on", Unit.DATE, help=f"It counts for {VALID_DAYS} days from then."),
                 *TITLES,
                 NOTES,
             ),

@@ -12,13 +12,14 @@ from django.utils.safestring import SafeString
 from assurance.answers import Lever
 from assurance.presentation.choices import USUAL_MAX_HARM, USUAL_MIN_SAVING
 from assurance.presentation.firmness import reach, setting
+from assurance.presentation.names import METHODS
 from portal.cases.analysis import run_id, run_name
 from portal.cases.tasks import Order, Outcome
 from portal.ui.forms import DateField
 from portal.ui.numbers import DollarsField, NumberField, NumberInput, PercentField
 from portal.workloads.models import Version, Workload
 
-METHODS = [("cohens-kappa", "Cohen’s kappa"), ("raw-agreement", "Raw agreement")]
+MEASURES = {method: METHODS[method] for method in ("cohens-kappa", "raw-agreement")}
 LARGEST_SETTING = 10**9
 
 
@@ -73,11 +74,11 @@ class CompareForm(forms.Form):
     max_harm = PercentField(
         initial=USUAL_MAX_HARM,
         decimal_places=4,
-        label="Most harm (%)",
+        label="Harm allowed (%)",
         help_text="Tasks that may stop being acceptable.",
     )
     min_saving = PercentField(
-        initial=USUAL_MIN_SAVING, decimal_places=4, label="Least saving (%)", help_text="Of the full cost."
+        initial=USUAL_MIN_SAVING, decimal_places=4, label="Saving needed (%)", help_text="Of the full cost."
     )
 
     def offer(self, versions: Sequence[Version]) -> None:
@@ -110,6 +111,8 @@ class AttestForm(forms.Form):
     instrument = forms.CharField(max_length=200, help_text="What made the labels, as the manifest names it.")
     reference = forms.CharField(max_length=500, help_text="Who or what made the reference labels.")
     measured_at = DateField(label="Measured on", initial=timezone.localdate)
-    method = forms.ChoiceField(choices=METHODS, help_text="Kappa discounts the agreement that chance alone would give.")
+    method = forms.ChoiceField(
+        choices=MEASURES, help_text="Kappa discounts the agreement that chance alone would give."
+    )
     label_column = forms.CharField(max_length=200, required=False, help_text="If its header is not “label”.")
     reference_column = forms.CharField(max_length=200, required=False, help_text="If its header is not “reference”.")

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from assurance.answers import LeverId
 from assurance.presentation.choices import USUAL_MAX_HARM, USUAL_MIN_SAVING
 from portal.cases.contract import State
-from portal.cases.forms import LARGEST_SETTING, METHODS
+from portal.cases.forms import LARGEST_SETTING, MEASURES
 from portal.cases.tasks import Order, Outcome
 from portal.workloads.models import VERDICT_CHOICES
 
@@ -91,7 +91,7 @@ class LabelsSerializer(serializers.Serializer):
     labels = serializers.FileField(max_length=255)
     instrument = serializers.CharField(max_length=200)
     reference = serializers.CharField(max_length=500)
-    method = serializers.ChoiceField(METHODS, default=METHODS[0][0])
+    method = serializers.ChoiceField(list(MEASURES.items()), default="cohens-kappa")
     measured_at = serializers.DateField(default=timezone.localdate)
     label_column = serializers.CharField(max_length=200, required=False)
     reference_column = serializers.CharField(max_length=200, required=False)

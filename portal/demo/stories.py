@@ -25,6 +25,7 @@ from portal.reviews.terms import NewCondition, meet_condition
 Story = Iterator[int]
 BEFORE_THE_PILOT = "Agreed at the design review, before the pilot began."
 MINUTES = {
+    "expiring": "The owner will renew it with recent evidence before it expires.",
     "SCALE": "No objection. The reviewers will sign once their questions are answered.",
     "ASSIST": "To run only with a person checking each result. The owner reports back with fresh evidence.",
 }
@@ -178,7 +179,7 @@ def board() -> Story:
         if days_ago < 30:
             request_pack(meeting, chair)
             run_pending(raise_errors=True)
-        minutes = {item.pk: MINUTES[item.version.verdict] for item in meeting.items.all()}
+        minutes = {item.pk: MINUTES.get(item.topic) or MINUTES[item.version.verdict] for item in meeting.items.all()}
         present = ", ".join(one.value.person for one in (Cast.CHAIR, Cast.ENGINEERING, Cast.FINANCE, Cast.RISK))
         write_minutes(meeting, chair, minutes, present)
         finalise_minutes(meeting, chair)

@@ -1,5 +1,6 @@
 """A draft's preparation in the words of its pages."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from assurance.case import Case, Note
 from assurance.preparing.answers import MEANINGS, facts
 from assurance.preparing.report import Origin, Preparation, Status, Step
 from assurance.presentation.blocks import Fact
+from assurance.presentation.names import FORMATS
 from assurance.presentation.numbers import counted, day, number, usd
 from portal.assumptions import difference
 from portal.assumptions.models import Kind
@@ -44,6 +46,8 @@ FIXES = {
     "unattested_instrument": "Say how, when and against what its labels were checked.",
     "no_window": "Give the first and last day of the run.",
 }
+# The list has no room for ids. The step's own page gives them.
+EXAMPLE = re.compile(r" (?:See|The first is) (?:event|task) `.*`\.$")
 AWAITED = "info"  # The tone of a step to do next.
 BADGES = {
     Status.MISSING: ("To do", AWAITED),
@@ -80,8 +84,12 @@ def items(draft: Draft, preparation: Preparation) -> list[Item]:
             badge = "Approved"
         elif step.status is Status.OPTIONAL and step.id == "manifest" and draft.is_renewal:
             badge, tone = "Not given yet", AWAITED
+        elif step.status is Status.OPTIONAL and step.id == "attestations":
+            badge, tone = "Needed for SCALE", "warn"
         notes = [note.model_copy(update={"fix": FIXES.get(note.code, note.fix)}) for note in step.notes]
-        hint = notes[0].message if notes else origin or _settled(preparation, step.id) or PURPOSE[step.id]
+        hint = (
+            EXAMPLE.sub("", notes[0].message) if notes else origin or _settled(preparation, step.id) or PURPOSE[step.id]
+        )
         hint = origin if is_proposal else hint
         is_open = step.status is not Status.BLOCKED or step.id in answered
         found.append(Item(step, notes, draft.url(step.id) if is_open else "", hint, badge, tone, origin))
@@ -91,7 +99,7 @@ def items(draft: Draft, preparation: Preparation) -> list[Item]:
 def _settled(preparation: Preparation, step: str) -> str:
     case, counts = preparation.case, preparation.labelling
     if case and step == "files":
-        kinds = Counter(f"{source.role} ({source.format})" for source in case.sources)
+        kinds = Counter(f"{source.role} ({FORMATS.get(source.format, source.format)})" for source in case.sources)
         return f"Recognised: {', '.join(kind if n == 1 else f'{kind} in {n:,} files' for kind, n in kinds.items())}."
     if case and step == "task-key":
         return f"{_task_key(preparation, case)}: {counted(counts.tasks, 'task')}."
@@ -146,7 +154,7 @@ def consumed(case: Case) -> list[Fact]:
 
 
 def answers_given(draft: Draft, preparation: Preparation, case: Case) -> dict[str, list[tuple[str, list[Fact]]]]:
-    """By step, in titled groups. For an assumption, the one that the verdict will use."""
+    """By step, in titled groups. For an assumption, the change proposed, or else the one that the verdict will use."""
     manifest, counts, window = case.manifest, preparation.labelling, case.manifest.window
     stated: dict[str, dict[str, object]] = {
         "files": {"Read": counted(len(case.sources), "file"), "Not read": ", ".join(case.ignored_files[:20])},
@@ -173,5 +181,7 @@ def answers_given(draft: Draft, preparation: Preparation, case: Case) -> dict[st
         for step, values in stated.items()
         if (filled := [(label, str(value)) for label, value in values.items() if value not in (None, "")])
     }
-    documents = {kind: getattr(case.assumptions, kind) for kind in Kind}
+    documents = {
+        kind: getattr(preparation.own if _is_proposal(preparation, kind) else case.assumptions, kind) for kind in Kind
+    }
     return given | {kind.value: difference.facts(kind, document) for kind, document in documents.items() if document}

@@ -8,7 +8,7 @@ from functools import cached_property
 from assurance.case import Case, Unit
 from assurance.presentation.charts import COMPONENTS
 from assurance.presentation.figures import HEADLINE, METRICS
-from assurance.presentation.numbers import UNKNOWN, in_unit, number, percent
+from assurance.presentation.numbers import UNKNOWN, apart, in_unit, percent, points
 from assurance.presentation.verdicts import GateRow, gate_rows
 from assurance.verdict import GateStatus
 from portal.renewals import cautions
@@ -53,8 +53,7 @@ class Movement:
     @property
     def written(self) -> tuple[str, str]:
         """Before and after, with the digits that it takes to tell them apart."""
-        exact = bool(self.change) and in_unit(self.before, self.unit) == in_unit(self.after, self.unit)
-        return in_unit(self.before, self.unit, exact=exact), in_unit(self.after, self.unit, exact=exact)
+        return apart(self.before, self.after, self.unit)
 
     @property
     def written_change(self) -> str:
@@ -62,7 +61,7 @@ class Movement:
             return UNKNOWN if self.change is None else "No change"
         sign, size = "+" if self.change > 0 else "−", abs(self.change)
         if self.unit == "share":
-            return f"{sign}{number(size * 100)} points"
+            return f"{sign}{points(size)}"
         share = f" ({sign}{percent(size / self.before)})" if self.before and self.before > 0 else ""
         return f"{sign}{in_unit(size, self.unit)}{share}"
 

@@ -63,8 +63,21 @@ class ConditionForm(forms.Form):
         cast(forms.ModelChoiceField, self.fields["owner"]).queryset = User.objects.holding(team)
 
 
+class BaseConditionForms(forms.BaseFormSet):  # type: ignore[type-arg]
+    def add_fields(self, form: ConditionForm, index: int | None) -> None:
+        super().add_fields(form, index)
+        if "DELETE" in form.fields:
+            form.fields["DELETE"].label = "Remove this condition"
+
+
 ConditionForms = forms.formset_factory(
-    ConditionForm, extra=3, max_num=MAX_CONDITIONS, validate_max=True, can_delete=True, can_delete_extra=False
+    ConditionForm,
+    BaseConditionForms,
+    extra=3,
+    max_num=MAX_CONDITIONS,
+    validate_max=True,
+    can_delete=True,
+    can_delete_extra=False,
 )
 
 

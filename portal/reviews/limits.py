@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from assurance.case import Case
+from assurance.presentation.numbers import day
 from assurance.verdict import BOLDNESS, GateStatus, Verdict
 
 LONGEST_EXCEPTION = timedelta(days=90)
+ALLOWED = {Verdict.SCALE: "SCALE, ASSIST or STOP", Verdict.ASSIST: "ASSIST or STOP", Verdict.STOP: "only STOP"}
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,15 @@ def ceiling(case: Case, today: date) -> Ceiling:
     if case.gaps:
         return Ceiling(None, "The evidence has gaps, so nothing can be signed until they are filled.")
     if case.expires_on and case.expires_on < today:
-        day = f"{case.expires_on.day} {case.expires_on:%B %Y}"
-        return Ceiling(Verdict.STOP, f"The evidence expired after {day}, so SCALE and ASSIST cannot be signed.")
+        last_day = day(case.expires_on)
+        return Ceiling(Verdict.STOP, f"The evidence expired after {last_day}, so SCALE and ASSIST cannot be signed.")
     if any(ground.doubts_cost_or_date for ground in case.grounds):
         return Ceiling(Verdict.STOP, "The audit puts cost or date in doubt, so SCALE and ASSIST cannot be signed.")
     if case.verdict == Verdict.INCOMPLETE:
         return Ceiling(Verdict.ASSIST, "The audit withholds SCALE, so the boldest decision is ASSIST.")
     if case.verdict == Verdict.ASSIST and not case.grounds:
         return Ceiling(Verdict.ASSIST, "The verdict is ASSIST, so SCALE needs an exception.", exception_possible=True)
-    return Ceiling(case.verdict, f"The verdict is {case.verdict}, and no decision can be bolder than that.")
+    return Ceiling(case.verdict, f"The verdict is {case.verdict}, so {ALLOWED[case.verdict]} can be signed.")
 
 
 def gates_not_passed(case: Case) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from portal.accounts.models import SIGNING_ROLES, Role, User
+from portal.accounts.teams import vacant_signing_roles
 from portal.refusals import Refused
 from portal.reviews.limits import Ceiling, ceiling
 from portal.reviews.models import Review, Signature
@@ -19,6 +20,7 @@ class Seat:
     signature: Signature | None
     can_sign: bool
     can_withdraw: bool
+    is_vacant: bool  # Nobody holds the role.
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,18 @@ class Options:
     def can_propose(self) -> bool:
         return bool(self.reviewing_roles and self.ceiling.decisions)
 
+    @property
+    def vacant_roles(self) -> list[str]:
+        return [seat.role.label.lower() for seat in self.seats if seat.is_vacant]
+
 
 def options_for(review: Review, user: User) -> Options:
     version = review.version
     may_review = review.is_in_progress and version.uploaded_by_id != user.pk
     held = user.roles_in(version.workload.team_id) if may_review else set()
     signatures = {signature.role: signature for signature in review.signatures.standing()}
+    team = version.workload.team
+    vacant = vacant_signing_roles([team])[team] if review.is_in_progress else []
     seats, obstacle = [], ""
     for role in SIGNING_ROLES:
         signature = signatures.get(role)
@@ -50,7 +58,7 @@ def options_for(review: Review, user: User) -> Options:
             except Refused as refusal:
                 can_sign, obstacle = False, "" if refusal.code == "no_decision" else str(refusal)
         can_withdraw = may_review and signature is not None and signature.signer_id == user.pk
-        seats.append(Seat(role, signature, can_sign, can_withdraw))
+        seats.append(Seat(role, signature, can_sign, can_withdraw, signature is None and role in vacant))
     limit = ceiling(version.case, timezone.localdate())
     reviewing_roles = [role for role in SIGNING_ROLES if role in held]
     return Options(limit, seats, reviewing_roles, "" if obstacle == limit.reason else obstacle)

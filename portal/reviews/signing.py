@@ -34,7 +34,10 @@ def open_review(version: Version) -> Review:
     voided = Signature.objects.standing().filter(review__in=overtaken)
     voided.update(voided_at=now, void_reason=f"{version} superseded the one signed.")
     overtaken.update(state=Review.State.SUPERSEDED, closed_at=now)
-    return Review.objects.create(version=version, due_on=now.date() + timedelta(days=settings.REVIEW_DAYS))
+    due_on = now.date() + timedelta(days=settings.REVIEW_DAYS)
+    # A renewal that is signed on time leaves no day without an approval.
+    lapsing = version.workload.approvals.current().filter(revoked_at=None, expires_on__range=(now.date(), due_on))
+    return Review.objects.create(version=version, due_on=lapsing.values_list("expires_on", flat=True).first() or due_on)
 
 
 @transaction.atomic

@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from assurance.presentation.numbers import day
 from portal.accounts.access import require_role
 from portal.accounts.models import SIGNING_ROLES, Role, User
 from portal.refusals import Invalid, Refused, require_reason
@@ -117,7 +118,7 @@ def _exception(version: Version, terms: Terms, today: date) -> dict[str, Any]:
     _require(terms.exception_reason.strip(), "exception_reason", "SCALE needs an exception here. Give its reason.")
     _require(terms.exception_control.strip(), "exception_control", "Name the control that makes up for the gates.")
     if terms.exception_ends_on is None or not today <= terms.exception_ends_on <= today + LONGEST_EXCEPTION:
-        message = f"An exception ends within {LONGEST_EXCEPTION.days} days: by {today + LONGEST_EXCEPTION}."
+        message = f"An exception ends within {LONGEST_EXCEPTION.days} days: by {day(today + LONGEST_EXCEPTION)}."
         raise Invalid("exception_too_long", message, field="exception_ends_on")
     return {
         "exception_gates": gates_not_passed(version.case),
@@ -141,4 +142,6 @@ def _require(value: object, field: str, message: str) -> None:
 
 def _require_not_past(due_on: date, today: date, field: str) -> None:
     if due_on < today:
-        raise Invalid("due_in_the_past", f"The due date {due_on} has already passed.", field=field)
+        raise Invalid(
+            "due_in_the_past", f"The due date {day(due_on)} has already passed. Give a later one.", field=field
+        )

@@ -11,7 +11,7 @@ from assurance.presentation.charts import trends
 from assurance.presentation.verdicts import reason
 from portal.accounts.access import require_role
 from portal.accounts.models import UPLOADING_ROLES, Role, Team
-from portal.assumptions.models import Revision
+from portal.assumptions.lookups import unused_proposals
 from portal.files.downloads import download
 from portal.jobs.models import Job
 from portal.pages import (
@@ -29,7 +29,7 @@ from portal.reviews.models import Approval
 from portal.workloads import services
 from portal.workloads.forms import ChangeWorkloadForm, NewWorkloadForm
 from portal.workloads.lookups import get_upload, get_workload
-from portal.workloads.models import Upload, Workload
+from portal.workloads.models import Upload
 from portal.workloads.register import register
 from portal.workloads.waiting import waiting_for
 
@@ -78,7 +78,7 @@ def workload_page(request: SignedInRequest, slug: str) -> HttpResponse:
         "trends": trends([(version.number, version.metrics) for version in recent]),
         "page_obj": paginate(request, workload.versions.select_related("review", "uploaded_by"), size=10),
         "uploads": workload.uploads.select_related("uploaded_by")[:RECENT_UPLOADS],
-        "proposals": _proposals(workload),
+        "proposals": unused_proposals(workload),
         "roles": roles,
         "can_upload": can_upload,
         "is_keeper": can_upload or workload.owner_id == request.user.pk,
@@ -121,7 +121,7 @@ def upload_page(request: SignedInRequest, slug: str, upload_id: int) -> HttpResp
         "job": job,
         "problems": [str(Problem(**problem)) for problem in upload.problems],
         "page_obj": paginate(request, upload.originals.select_related("blob")),
-        "proposals": _proposals(upload.workload),
+        "proposals": unused_proposals(upload.workload),
         "can_upload": not roles.isdisjoint(UPLOADING_ROLES),
         "can_download": not roles.isdisjoint(services.DOWNLOADING_ROLES),
     }
@@ -133,12 +133,6 @@ def download_original(request: SignedInRequest, slug: str, upload_id: int, origi
     original = get_object_or_404(get_upload(request.user, slug, upload_id).originals, pk=original_id)
     services.record_download(original, request.user)
     return download(original.blob, original.name)
-
-
-def _proposals(workload: Workload) -> list[Revision]:
-    """Those that no version uses: they change nothing until someone approves them."""
-    proposals = Revision.objects.filter(assumption__workload=workload, state=Revision.State.PROPOSED, pins=None)
-    return list(proposals.select_related("assumption", "proposed_by"))
 
 
 def _go(request: SignedInRequest, url: str) -> HttpResponse:

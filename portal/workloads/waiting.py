@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from assurance.presentation.numbers import day
-from portal.accounts.models import SIGNING_ROLES, UPLOADING_ROLES, Role, Team, User
+from portal.accounts.models import SIGNING_ROLES, UPLOADING_ROLES, Grant, Role, Team, User
 from portal.assumptions.models import Kind, Pin, Revision
 from portal.board.models import Meeting
 from portal.drafts.models import Draft
@@ -64,7 +64,8 @@ def reviews_to_sign(user: User) -> QuerySet[Review]:
 
 def _signature(review: Any) -> Item:
     version = review.version
-    detail = f"{version} has the verdict {version.verdict}. The review is due on {day(review.due_on)}."
+    tense = "was" if review.is_overdue else "is"
+    detail = f"{version} has the verdict {version.verdict}. The review {tense} due on {day(review.due_on)}."
     if review.signed == len(SIGNING_ROLES) - 1:
         detail += " Yours is the last signature that it needs."
     status = "Overdue" if review.is_overdue else "To sign"
@@ -176,6 +177,19 @@ def _meeting(meeting: Meeting) -> Item:
     return Item("minutes", f"Write the minutes of {meeting}", f"Its date is {on}.", url, "Not final")
 
 
+def teams_to_staff(user: User) -> QuerySet[Team]:
+    if not user.is_administrator:
+        return Team.objects.none()
+    covering = Q(team=OuterRef("pk")) | Q(team=None)
+    staffed = (Exists(Grant.objects.current(role).filter(covering)) for role in SIGNING_ROLES)
+    return Team.objects.exclude(Q(*staffed))
+
+
+def _team(team: Team) -> Item:
+    detail = "Nothing can be approved there until it has an engineering, a finance and a risk reviewer."
+    return Item("staff", f"Appoint the reviewers of {team}", detail, team.get_absolute_url(), "To appoint")
+
+
 ERRANDS = (
     Errand(reviews_to_sign, _signature),
     Errand(proposals_to_approve, _proposal),
@@ -186,4 +200,5 @@ ERRANDS = (
     Errand(approvals_to_renew, _renewal),
     Errand(conditions_to_meet, _condition),
     Errand(meetings_to_chair, _meeting),
+    Errand(teams_to_staff, _team),
 )

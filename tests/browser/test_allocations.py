@@ -39,7 +39,7 @@ def test_finance_raises_the_hourly_cost_and_the_owner_is_told(visit, portal, wor
     page = visit("/", controller, phone=True)
     page.get_by_role("link", name="Decide on Labour").click()
     expect(page.locator("#impact tr", has_text="Refund agent")).to_contain_text("SCALE →becomes ASSIST")
-    expect(page.locator("#impact tr", has_text="Refund agent")).to_contain_text("Its approval is suspended.")
+    expect(page.locator("#impact tr", has_text="Refund agent")).to_contain_text("Its approval would be suspended.")
     expect(page.locator("#impact tr", has_text="Returns agent")).to_contain_text("No change")
     check_page(page)
     page.get_by_role("button", name="Approve this version").click()

@@ -38,8 +38,8 @@ def test_an_engineer_compares_two_runs(visit, engineer, workload, version):
     page = visit(f"{version.get_absolute_url()}compare/", engineer)
 
     page.get_by_label("Refund agent, version 2").check()
-    page.get_by_label("Most harm").fill("10")
-    page.get_by_label("Least saving").fill("0")
+    page.get_by_label("Harm allowed").fill("10")
+    page.get_by_label("Saving needed").fill("0")
     page.get_by_role("button", name="Compare").click()
 
     expect(page.get_by_role("heading", name="ADOPT Refund agent, version 2")).to_be_visible()

@@ -124,7 +124,7 @@ def test_a_published_run_goes_from_upload_to_a_verified_pdf(visit, portal, tmp_p
 
     def upload(number):
         page.goto("/workloads/humaneval/")
-        page.locator("[name=files]").set_input_files(list(world.write_bundle(tmp_path / "run", files).iterdir()))
+        page.locator("#id_bundle").set_input_files(list(world.write_bundle(tmp_path / "run", files).iterdir()))
         page.get_by_role("button", name="Upload and evaluate").click()
         page.wait_for_url(f"**/versions/{number}/")
         check_page(page)

@@ -42,9 +42,8 @@ def save(page, **answers):
 
 def test_one_transcript_reaches_a_verdict_through_forms_alone(visit, workload, engineer, tmp_path):
     page = visit(workload.get_absolute_url(), engineer)
-    page.get_by_role("link", name="Start a guided upload").click()
-    look(page, "Start with what you have")
-    page.locator("[name=files]").set_input_files(exports.write(tmp_path, {"s.jsonl": transcript()}) / "s.jsonl")
+    look(page, "No evidence yet")
+    page.locator("#id_files").set_input_files(exports.write(tmp_path, {"s.jsonl": transcript()}) / "s.jsonl")
     page.get_by_role("button", name="Read these files").click()
     look(page, "What a verdict needs")
     expect(page.locator(".figures")).to_contain_text("606,000")
@@ -103,7 +102,7 @@ def test_a_refused_upload_carries_on_with_its_own_column_names(visit, workload, 
     files = world.bundle() | {"export.csv": b"a,b\n1,2\n"}
     files["outcomes.csv"] = files["outcomes.csv"].replace(b"task_id,acceptable", b"Ticket no,QA verdict")
     page = visit(workload.get_absolute_url(), engineer)
-    page.locator("[name=files]").set_input_files(list(world.write_bundle(tmp_path, files).iterdir()))
+    page.locator("#id_bundle").set_input_files(list(world.write_bundle(tmp_path, files).iterdir()))
     page.get_by_role("button", name="Upload and evaluate").click()
     look(page, "This upload was refused")
     page.get_by_role("button", name="Carry on with these files").click()

@@ -24,6 +24,9 @@ def team_page(request: SignedInRequest, slug: str) -> HttpResponse:
     context = {
         "team": team,
         "page_obj": paginate(request, lookups.members(team), 100),
+        "invited": lookups.invitations(request.user).pending().filter(team=team)
+        if request.user.is_administrator
+        else (),
         "vacant": teams.vacant_signing_roles([team])[team],
         "enough_signers": teams.has_enough_signers(team),
     }

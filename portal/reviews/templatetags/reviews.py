@@ -6,8 +6,11 @@ from django.template import Context
 from django.urls import reverse
 from django.utils.html import format_html
 
+from assurance.presentation.figures import METRICS
 from assurance.presentation.numbers import counted
-from portal.reviews.models import Thread
+from portal.assumptions.lookups import unused_proposals
+from portal.assumptions.models import Kind
+from portal.reviews.models import Anchor, Thread
 from portal.reviews.options import options_for
 from portal.workloads.models import Version
 
@@ -27,16 +30,30 @@ def review_panel(context: Context, version: Version) -> dict[str, Any]:
     }
 
 
+@register.inclusion_tag("workloads/proposals.html")
+def pending_proposals(version: Version) -> dict[str, Any]:
+    """Signers should know of a change that would supersede what they sign."""
+    return {"proposals": unused_proposals(version.workload) if version.review.is_in_progress else [], "in_review": True}
+
+
 @register.simple_tag(takes_context=True)
 def thread_link(context: Context, version: Version, anchor: str, key: str = "") -> str:
     threads, blocking = _open_threads(context, version).get((anchor, key), (0, 0))
     where = [version.workload.slug, version.number]
     url = reverse("reviews:new-thread", args=where, query={"anchor": anchor, "key": key})
-    about = format_html('<span class="visually-hidden"> on {}</span>', key.removeprefix("gate.").replace("_", " "))
+    about = format_html('<span class="visually-hidden"> on {}</span>', _subject(version, anchor, key))
     if not threads:
         return format_html('<a class="small" href="{}">Comment{}</a>', url, about)
     tone, words = ("bad", counted(blocking, "blocking thread")) if blocking else ("info", counted(threads, "thread"))
     return format_html('<a class="tag {}" href="{}">{}{}</a>', tone, url, words, about)
+
+
+def _subject(version: Version, anchor: str, key: str) -> str:
+    if anchor == Anchor.FIGURE:
+        return METRICS[key].label
+    if anchor == Anchor.GATE:
+        return next((gate.title for gate in version.case.gates if gate.id == key), key)
+    return str(Kind(key).label) if anchor == Anchor.ASSUMPTION else key
 
 
 def _open_threads(context: Context, version: Version) -> dict[tuple[str, str], tuple[int, int]]:

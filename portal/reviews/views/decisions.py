@@ -22,7 +22,7 @@ from portal.reviews import signing, terms
 from portal.reviews.forms import ConditionForms, DueDateForm, ObjectionForm, SignForm, TermsForm
 from portal.reviews.guards import require_in_progress, require_reviewer
 from portal.reviews.limits import ceiling
-from portal.reviews.models import Approval, Thread
+from portal.reviews.models import Approval, Condition, Thread
 from portal.reviews.options import options_for
 from portal.workloads.lookups import get_version
 from portal.workloads.models import Version
@@ -55,9 +55,13 @@ def propose(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
     if not limit.decisions:
         raise Refused("too_bold", limit.reason)
     form = TermsForm(limit, posted(request), initial=_first_draft(version, limit.decision))
+    # A renewal would otherwise drop, unseen, what the last approval asked for and never got.
+    unmet = Condition.objects.outstanding().filter(review__version__workload=version.workload)
     conditions = ConditionForms(
         posted(request),
-        initial=[dict(row) for row in review.conditions.values("text", "owner", "due_on")],
+        initial=[
+            dict(row) for row in (review.conditions if review.decision else unmet).values("text", "owner", "due_on")
+        ],
         form_kwargs={"team": version.workload.team},
     )
     if form.is_valid() and conditions.is_valid():
@@ -155,6 +159,7 @@ def _to_confirm(version: Version, role: Role) -> dict[str, Any]:
         "version": version,
         "review": version.review,
         "role": role,
+        "is_last": len(version.review.missing_roles()) == 1,
         "meaning": signing.MEANINGS[role],
         "approves": signing.approved_by_signing(version, role),
         "late_policy": any(pin.set_after_results for pin in version.pins.all()),

@@ -13,7 +13,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
-from assurance.presentation import numbers
+from assurance.presentation import numbers, tables
 
 register = template.Library()
 
@@ -30,6 +30,7 @@ def _number_filter(write: Callable[[Decimal | None], str]) -> Callable[[object],
 
 register.filter("usd", _number_filter(numbers.usd))
 register.filter("usd_exact", _number_filter(partial(numbers.usd, exact=True)))
+register.filter("spent", tables.spent)
 register.filter("percent", _number_filter(numbers.percent))
 register.filter("count", _number_filter(numbers.number))
 

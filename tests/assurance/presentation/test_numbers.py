@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assurance.presentation.numbers import number, percent, usd
+from assurance.presentation.numbers import apart, number, percent, usd
 
 
 @pytest.mark.parametrize(
@@ -35,3 +35,15 @@ def test_what_is_unknown_is_not_written_as_zero():
 def test_rounding_never_turns_some_into_none_or_all(share):
     assert percent(share) not in ("0%", "100%")
     assert usd(share) != "$0.00"
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "unit", "written"),
+    [
+        ("0.978903", "0.979351", "share", ("97.89%", "97.94%")),
+        ("2.00000004", "2", "usd", ("$2.00000004", "$2.00")),
+        ("1.234", "1.234", "usd", ("$1.23", "$1.23")),
+    ],
+)
+def test_close_values_get_just_the_digits_that_part_them(one, other, unit, written):
+    assert apart(Decimal(one), Decimal(other), unit) == written

@@ -17,6 +17,7 @@ from portal.documents.keys import rotate_key
 from portal.documents.models import Seal
 from tests import world
 from tests.pdfs import download
+from tests.portal.drafts import helpers as drafts
 
 pytestmark = pytest.mark.usefixtures("page_one_only")
 
@@ -106,3 +107,39 @@ def test_another_engine_version_is_told_from_a_mismatch(pack):
     agreed = had_it_sealed(contract_digest="0")
     assert agreed.outcome is Outcome.MATCHES
     assert "another engine version" in agreed.message
+
+
+def test_a_version_from_the_guided_upload_recomputes_from_its_originals_and_its_pack(workload, auditor, tmp_path):
+    files = world.bundle(manifest={"label_source": "nobody"}) | {"stray.csv": b"a,b\n1,2\n"}
+    *rows, _ = files["outcomes.csv"].replace(b"task_id,acceptable", b"Ref,QA verdict").splitlines(keepends=True)
+    files["outcomes.csv"] = b"".join(rows)
+    draft = drafts.start(
+        workload, drafts.zipped({"traces.csv": files.pop("traces.csv"), "stray.csv": files.pop("stray.csv")}) | files
+    )
+    draft = drafts.answer(
+        draft, left_out=["bundle.zip/stray.csv"], column_map={"Ref": "task_id", "QA verdict": "acceptable"}
+    )
+    label = {"acceptable": True, "business_value_usd": 8, "human_minutes": 0}
+    draft = drafts.answer(
+        draft,
+        labels={"a039": label | {"remediation_cost_usd": 0, "incident_loss_usd": 0}},
+        manifest={"label_source": "support-review", "code_commit": "abc"},
+        assumptions={"policy": world.POLICY | {"min_acceptable_rate": 0.91}},
+    )
+    version = drafts.submitted(draft)
+    world.approve(version, "SCALE")
+    world.run_jobs()
+    client, pack, originals = world.api_client(auditor), tmp_path / "pack", tmp_path / "originals"
+    ZipFile(BytesIO(download(client, reverse("api:audit-pack", args=["refunds", 1])))).extractall(pack)
+    for original in version.upload.originals.all():
+        (originals / original.name).parent.mkdir(parents=True, exist_ok=True)
+        url = reverse("api:original", args=["refunds", version.upload_id, original.pk])
+        (originals / original.name).write_bytes(download(client, url))
+
+    def against(bundle):
+        return verify(pack / "refunds-v1.pdf", "--trust", pack / "signing-certificate.pem", "--bundle", bundle)
+
+    for result in map(against, [pack, originals]):
+        assert (result.exit_code, "the case matches" in result.stdout) == (0, True), result.stdout
+    (originals / "form-answers/policy.json").write_text(json.dumps(world.POLICY))
+    assert against(originals).exit_code == 1

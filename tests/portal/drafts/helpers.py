@@ -1,4 +1,5 @@
 import io
+import zipfile
 
 from portal.drafts import preparing, services
 from portal.drafts.models import Draft
@@ -8,6 +9,14 @@ from tests import world
 
 def blobs(files):
     return {name: store(io.BytesIO(content)) for name, content in files.items()}
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return {"bundle.zip": content.getvalue()}
 
 
 def prepared(draft):

@@ -14,7 +14,7 @@ from portal.drafts.urls import of_a_draft
 from portal.jobs.models import Job
 from tests import world
 from tests.forms import form_values
-from tests.portal.drafts.helpers import blobs, only, prepared, start, submitted
+from tests.portal.drafts.helpers import answer, blobs, only, prepared, start, submitted
 
 
 @pytest.fixture
@@ -170,3 +170,17 @@ def test_renew_shows_what_is_reused_and_starts_a_renewal(client, workload, versi
     client.post(url, sent(only("traces.csv", batch="b")))
 
     assert Draft.objects.values_list("is_renewal", "follows").get() == (True, version.pk)
+
+
+def test_checking_the_answers_shows_the_change_proposed_and_signers_hear_of_it(client, workload, version, risk):
+    world.approve(version)
+    draft = start(workload, only("traces.csv", "outcomes.csv", batch="b"), renewal=True)
+    draft = answer(draft, assumptions={"policy": world.POLICY | {"max_calls_per_task": 4321}})
+
+    assert "4,321" in client.get(reverse("drafts:check", args=["refunds", draft.pk])).text
+
+    renewal = submitted(draft)
+    client.force_login(risk)
+    for page in ("cases:case", "renewals:difference", "reviews:review"):
+        assert "settle them before signing" in client.get(reverse(page, args=["refunds", renewal.number])).text
+    assert "settle them" not in client.get(version.get_absolute_url()).text

@@ -1,6 +1,4 @@
-import io
 import json
-import zipfile
 from datetime import timedelta
 from decimal import Decimal
 
@@ -15,16 +13,8 @@ from portal.drafts.models import Draft, DraftFile
 from portal.drafts.work import discard_abandoned_drafts
 from portal.operations.retention import apply_retention
 from tests import world
-from tests.portal.drafts.helpers import answer, blobs, only, prepared, start, statuses, submitted
+from tests.portal.drafts.helpers import answer, blobs, only, prepared, start, statuses, submitted, zipped
 from tests.world import refused
-
-
-def zipped(files):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return {"bundle.zip": content.getvalue()}
 
 
 def test_traces_alone_list_what_is_missing(workload):

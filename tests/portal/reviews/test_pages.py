@@ -9,6 +9,8 @@ from django.utils import timezone
 from portal.accounts.models import Role
 from portal.accounts.tokens import issue_token
 from portal.reviews.models import Approval, Thread
+from portal.reviews.terms import NewCondition, meet_condition
+from tests.forms import form_values
 from tests.world import PASSWORD, approve, bundle, propose, publish, review_of, sign
 
 
@@ -102,3 +104,36 @@ def test_risk_suspends_and_the_workload_page_says_why(client, workload, version,
 
     assert Approval.objects.with_standing().get().standing == "suspended"
     assert "Incident 41" in page.text
+
+
+def test_a_renewal_is_due_before_the_approval_expires(workload):
+    approval = approve(publish(workload, bundle(days_ago=85)))
+
+    renewal = publish(workload, bundle(batch="b"))
+
+    assert review_of(renewal).due_on == approval.expires_on == timezone.localdate() + timedelta(days=5)
+
+
+def test_a_renewal_starts_with_the_conditions_that_were_never_met(as_finance, workload, version, engineer):
+    due_on = timezone.localdate() + timedelta(days=9)
+    approve(version, conditions=tuple(NewCondition(text, engineer, due_on) for text in ("Done", "Not done")))
+    meet_condition(review_of(version).conditions.get(text="Done"), engineer, "See the report")
+    renewal = publish(workload, bundle(batch="b"))
+
+    as_finance.post(url("propose", 2), form_values(as_finance.get(url("propose", 2)).text))
+
+    assert list(review_of(renewal).conditions.values_list("text", "due_on")) == [("Not done", due_on)]
+
+
+def test_the_last_signer_is_not_told_that_they_can_withdraw(as_finance, version):
+    propose(version)
+    sign(version, Role.ENGINEERING)
+    assert "You can withdraw" in as_finance.get(url("sign", 1, "finance")).text
+
+    sign(version, Role.RISK)
+
+    assert "cannot be withdrawn" in as_finance.get(url("sign", 1, "finance")).text
+
+
+def test_a_review_names_the_roles_that_nobody_holds(as_finance, version):
+    assert "has no engineering reviewer and no risk reviewer" in as_finance.get(url("review", 1)).text

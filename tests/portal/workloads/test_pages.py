@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from portal.accounts.models import Role
 from portal.workloads.waiting import waiting_for
-from tests.world import api_client, approve, bundle, evaluated, propose, publish, run_jobs, sign
+from tests.world import api_client, approve, bundle, evaluated, person, propose, publish, run_jobs, sign
 
 
 def as_uploads(files):
@@ -79,3 +79,12 @@ def test_the_register_lists_only_your_teams_workloads(version, engineer, outside
     run_jobs()
     assert api_client(engineer).get(listed["pdf_url"]).getvalue().startswith(b"%PDF")
     assert api_client(outsider).get("/api/v1/workloads/").json()["results"] == []
+
+
+def test_a_team_waits_for_the_administrator_until_it_has_its_reviewers(team, engineering, finance):
+    administrator = person("Administrator", is_administrator=True)
+    assert (waiting(administrator), waiting(finance)) == (["staff"], [])
+
+    person("Risk in all teams", None, Role.RISK)
+
+    assert waiting(administrator) == []
