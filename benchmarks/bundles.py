@@ -48,7 +48,7 @@ DOCUMENTS = {
 
 def task_id(number: pl.Expr) -> pl.Expr:
     # A prime multiplier scatters the ids, so that the file is not already sorted.
-    return pl.format("t{}", number.cast(pl.Int64) * 7_368_787 % 99_999_989)
+    return pl.format("task-{}", number.cast(pl.Int64) * 7_368_787 % 99_999_989)
 
 
 def event_table(events: int, tasks: int, seed: int = 0, distinct_shapes: bool = False) -> pl.DataFrame:
@@ -62,8 +62,8 @@ def event_table(events: int, tasks: int, seed: int = 0, distinct_shapes: bool = 
     key = pl.format("q{}", number) if distinct_shapes else pl.lit("query")
     return drawn.with_columns(number=pl.int_range(pl.len())).select(
         task_id=task_id(task),
-        event_id=pl.format("e{}", number),
-        parent_event_id=pl.when(number > first).then(pl.format("e{}", first)),
+        event_id=pl.format("ev-{}", number),
+        parent_event_id=pl.when(number > first).then(pl.format("ev-{}", first)),
         timestamp=pl.from_epoch(START + number * SPAN_SECONDS // events).dt.strftime("%FT%TZ"),
         event_type=pl.when(is_tool).then(pl.lit("tool")).otherwise(pl.lit("model")),
         name=pl.when(is_tool).then(pl.lit(pl.Series(TOOLS)).gather(luck % len(TOOLS))).otherwise(pl.lit("answer")),

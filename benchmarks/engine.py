@@ -26,6 +26,12 @@ import json, sys
 with open(sys.argv[1], encoding="utf-8") as file:
     records = [json.loads(line) for line in file] if sys.argv[1].endswith("l") else json.load(file)
 """
+JSON_UNKEPT = """
+import json, sys
+with open(sys.argv[1], encoding="utf-8") as file:
+    for line in file:
+        json.loads(line)
+"""
 IMPORT = "import sys, assurance; assurance.load_bundle(sys.argv[1])"
 EVALUATE = """
 import sys, datetime, assurance
@@ -71,6 +77,9 @@ def importers(bench: Bench) -> Iterator[Result]:
         path, _ = write_export(bench.scratch, name, 100 * 10**6)
         imported, evaluated, bare = race(python(IMPORT, path), command(path), python(JSON, path), repeats=bench.repeats)
         yield against(f"{name}, 100 MB, imported", imported, "json", bare, 1.5)
+        if path.suffix == ".jsonl":
+            (unkept,) = race(python(JSON_UNKEPT, path), repeats=bench.repeats)
+            yield against(f"{name}, 100 MB, imported", imported, "json that keeps no line", unkept)
         yield against(f"{name}, 100 MB, evaluated", evaluated, "json", bare)
         if bench.tenfold:
             write_export(bench.scratch, name, 10**9)

@@ -74,14 +74,10 @@ def working(message: str) -> Iterator[Callable[[str, int, int], None]]:
 
 def read_bundle(paths: list[Path], settings: list[str] | None = None) -> "Bundle":
     from assurance import load_bundle
+    from assurance.reading.overrides import parse_settings
 
     with working("Reading the evidence") as progress:
-        bundle = load_bundle(*paths, progress=progress)
-    if not settings:
-        return bundle
-    from assurance.overrides import override
-
-    return override(bundle, settings)
+        return load_bundle(*paths, overrides=parse_settings(settings or ()), progress=progress)
 
 
 def show(result: Result, output: Format, write: Callable[[Result, "Writer"], None]) -> None:

@@ -2,7 +2,7 @@
 
 import gc
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from itertools import islice
@@ -23,6 +23,12 @@ from assurance.reading.files import EvidenceFile
 from assurance.reading.limits import DEFAULT_LIMITS, Limits
 from assurance.reading.outcomes import read_outcomes
 
+Progress = Callable[[int, int], None]
+
+
+def _unwatched(done: int, total: int) -> None:
+    pass
+
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
@@ -38,12 +44,12 @@ def _collector_paused() -> Iterator[None]:
 
 @_collector_paused()
 def import_traces(
-    files: Sequence[EvidenceFile], manifest: Manifest, limits: Limits = DEFAULT_LIMITS
+    files: Sequence[EvidenceFile], manifest: Manifest, limits: Limits = DEFAULT_LIMITS, progress: Progress = _unwatched
 ) -> results.Imported:
     """Takes all of a bundle's recognised files at once, since one call may be repeated or continued in several."""
     key = manifest.task_key or tasks.DEFAULT_KEY
     sources = _sources(files, limits, wants_fields=key != tasks.DEFAULT_KEY, wanted_field=key)
-    tree = _read(sources, limits)
+    tree = _read(sources, limits, progress)
     idle = tasks.assign_tasks(tree.spans, key)
     events = [span for span in tree.spans if span.task is not None and span.kind != "trace"]
     names = scores.score_names(tree.spans)
@@ -88,11 +94,12 @@ def _sources(files: Sequence[EvidenceFile], limits: Limits, **wanted: Any) -> li
     return sources
 
 
-def _read(sources: list[Source], limits: Limits) -> Tree:
+def _read(sources: list[Source], limits: Limits, progress: Progress = _unwatched) -> Tree:
     problems = Problems()
     records: dict[ModuleType, list[Any]] = defaultdict(list)
     room = limits.max_events
-    for source in sources:
+    for done, source in enumerate(sources):
+        progress(done, len(sources))
         mapping = import_module(f"assurance.importers.formats.{source.format.replace('-', '_')}")
         with problems.gathered(), source.refusing():
             found = list(islice(mapping.read(source), room + 1))

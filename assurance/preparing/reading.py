@@ -13,8 +13,9 @@ from assurance.errors import Problem, Problems, Refusal
 from assurance.importers import TaskKeyChoice, choices
 from assurance.preparing.answers import Answers, Earlier, facts
 from assurance.preparing.report import Header, Inventory, TaskKey
+from assurance.reading.assembly import Progress, Reading
 from assurance.reading.finding import find_files
-from assurance.reading.loading import Progress, Reading, opened
+from assurance.reading.loading import opened
 from assurance.reading.saved import is_saved_bundle
 from assurance.reading.vocabulary import EVENT_COLUMNS, OUTCOME_COLUMNS, PURCHASE_MARKS, is_known_header
 from assurance.schema import header_key

@@ -14,7 +14,7 @@ from assurance.preparing.preparation import prepare
 from assurance.preparing.reading import take_stock
 from assurance.preparing.report import Preparation
 from assurance.presentation.numbers import counted
-from assurance.reading.loading import Progress
+from assurance.reading.assembly import Progress
 from assurance.reading.roles import DOCUMENT_SUFFIXES
 
 TO_FILL = {

@@ -6,10 +6,11 @@ from dataclasses import replace
 import polars as pl
 
 from assurance.case import SourceFile
+from assurance.categories import respelt
 from assurance.errors import Problems
 from assurance.quality.dimensions import INTENT_TYPES
 from assurance.quality.mandates import Mandates
-from assurance.quality.purchases import CLAIMS, STATUSES, Purchases, aligned, respell
+from assurance.quality.purchases import CLAIMS, STATUSES, Purchases, aligned
 from assurance.reading.columns import Column, Kind, Table, read_table
 from assurance.reading.limits import DEFAULT_LIMITS, Limits
 from assurance.reading.tables import RawTable
@@ -102,7 +103,7 @@ def _checked(table: Table, problems: Problems) -> Table:
             problems.add(*table.problems(pl.col(name).is_in(odd.to_list()), name, message) if len(odd) else ())
     for name, (choices, spelling) in _CHOICES.items():
         if name in rows.columns:
-            rows = respell(rows, **{name: spelling})
+            rows = rows.with_columns(respelt(rows[name], spelling))
             is_unknown = ~rows[name].is_in(choices)
             problems.add(*table.problems(pl.lit(is_unknown), name, f"{{value}} is not one of {', '.join(choices)}."))
     return replace(table, rows=rows)

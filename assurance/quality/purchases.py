@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from assurance.categories import respelt
 from assurance.quality.dimensions import INTENT_TYPES
 from assurance.quality.mandates import Mandates
 from assurance.schema import MONEY, TIME
@@ -52,6 +53,7 @@ OFFERS = pl.Schema(
 _LOWER = pl.first().str.to_lowercase()
 _RISK_NAMES = _LOWER.str.extract_all(r"[^;,\s]([^;,]*[^;,\s])?").list.eval(pl.element().str.replace_all(r"[\s-]+", "_"))
 _RISK_SET = _RISK_NAMES.list.unique().list.sort().list.join(";").replace("", None)
+_SPELLINGS = {"vendor": _LOWER, "category": _LOWER, "risks": _RISK_SET}
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +70,13 @@ class Purchases:
     def normalised(cls, transactions: pl.DataFrame, offers: pl.DataFrame, mandates: Mandates) -> "Purchases":
         """From valid rows in any order, each offer's `position` being the index of its transaction as given."""
         transactions = (
-            respell(transactions, vendor=_LOWER, category=_LOWER, risks=_RISK_SET)
+            transactions.with_columns(respelt(transactions[name], spelling) for name, spelling in _SPELLINGS.items())
             .select(pl.col(name).cast(dtype) for name, dtype in {**OBSERVATIONS, **CLAIMS}.items())
             .with_row_index("given")
             .sort("agent_id", "timestamp", "transaction_id")
         )
         positions = transactions["given"].arg_sort()
-        offers = respell(offers, vendor=_LOWER).with_columns(position=positions.gather(offers["position"]))
+        offers = offers.with_columns(respelt(offers["vendor"], _LOWER), position=positions.gather(offers["position"]))
         offers = offers.select(pl.col(name).cast(dtype) for name, dtype in OFFERS.items())
         return cls(transactions.drop("given").with_row_index("position"), _in_order(offers), mandates)
 
@@ -108,16 +110,6 @@ def aligned(rows: pl.DataFrame, positions: pl.Series) -> pl.DataFrame:
     if not rows["position"].equals(positions):
         rows = positions.to_frame().join(rows, on="position", how="left", maintain_order="left")
     return rows.drop("position")
-
-
-def respell(rows: pl.DataFrame, **spellings: pl.Expr) -> pl.DataFrame:
-    """Rewrite categorical columns by their distinct values, each expression reading those as `pl.first()`."""
-    for name, spelling in spellings.items():
-        distinct = rows[name].unique()
-        spelt = distinct.cast(pl.String).to_frame().select(spelling).to_series().cast(pl.Categorical)
-        if not spelt.equals(distinct, check_names=False):
-            rows = rows.with_columns(pl.col(name).replace_strict(distinct, spelt))
-    return rows
 
 
 def _in_order(offers: pl.DataFrame) -> pl.DataFrame:

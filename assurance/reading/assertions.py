@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from assurance.assumptions import Allocation, Attestations, Document
 from assurance.errors import Problem, Problems, Refusal, quoted
-from assurance.reading.documents import validate
-from assurance.reading.roles import MODELS
+from assurance.reading.clues import MODELS
+from assurance.reading.validation import validate
 
 HOURLY_COST = "human_hourly_cost_usd"
 

@@ -1,21 +1,13 @@
-"""JSON and YAML documents, parsed without loss and checked against their models."""
+"""JSON and YAML documents, parsed without loss."""
 
 import json
 from collections import Counter
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
-
-from pydantic import BaseModel, RootModel, ValidationError
+from typing import Any
 
 from assurance.errors import Problem, Refusal, quoted
 from assurance.reading.files import EvidenceFile
 from assurance.reading.limits import DEFAULT_LIMITS, Limits
 from assurance.reading.spelling import tidy
-
-if TYPE_CHECKING:
-    from pydantic_core import ErrorDetails
-
-Model = TypeVar("Model", bound=BaseModel)
 
 MAX_DOCUMENT_BYTES = 16 * 1024**2
 MAX_YAML_VALUES = 200_000  # Aliases let a small file stand for any number of values.
@@ -110,61 +102,3 @@ def _parse_yaml(data: bytes, file: str, limits: Limits) -> Any:
         mark, reason = getattr(error, "problem_mark", None), getattr(error, "problem", "it has a control character")
         problem = Problem(f"This is not valid YAML: {reason}.", file, mark and mark.line + 1, code="unreadable_file")
         raise Refusal(problem) from error
-
-
-def validate(model: type[Model], content: Any, file: str | None = None) -> Model:
-    try:
-        return model.model_validate(content)
-    except ValidationError as error:
-        details = error.errors(include_url=False)
-        raise Refusal(_problem(model, detail, file) for detail in details) from error
-
-
-def _problem(model: type[BaseModel], error: "ErrorDetails", file: str | None) -> Problem:
-    path, value = error["loc"], error["input"]
-    key = ".".join(quoted(part).strip("`") for part in path) or None
-    if error["type"] == "extra_forbidden":
-        from difflib import get_close_matches
-
-        known = _keys_at(model, path[:-1])
-        nearest = get_close_matches(str(path[-1])[:200].lower(), known, n=1, cutoff=0)
-        advice = f" The nearest known key is `{nearest[0]}`." if nearest else ""
-        return Problem(f"This key is not known.{advice}", file, column=key, code="unknown_key")
-    if error["type"] == "missing":
-        return Problem("This key is missing. Add it.", file, column=key, code="missing_key")
-    reason = error["msg"].removeprefix("Value error, ").replace("Input should", "It should")
-    if error["type"] in ("model_type", "dict_type"):
-        reason = "It should be an object of keys and values"
-    elif error["type"] in ("decimal_type", "decimal_parsing"):
-        reason = "It should be a plain number, such as 1250.5"
-    elif error["type"] in ("int_type", "int_parsing"):
-        reason = "It should be a whole number"
-    elif error["type"] == "tuple_type":
-        reason = "It should be a list"
-    elif error["type"].startswith("date_"):
-        reason = "Write a date as year-month-day, such as 2026-07-31"
-    elif error["type"] == "less_than_equal" and error["ctx"]["le"] == 1:
-        reason = "It should be between 0 and 1: write 80% as 0.8"
-    shown = (
-        ""
-        if isinstance(value, dict | list | BaseModel)
-        else f"{quoted('null' if value is None else value)} cannot be used. "
-    )
-    return Problem(f"{shown}{reason}.", file, column=key, code="bad_value")
-
-
-def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, RootModel):
-        yield from _models_in(annotation.model_fields["root"].annotation)
-    elif isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
-    for argument in get_args(annotation):
-        yield from _models_in(argument)
-
-
-def _keys_at(model: type[BaseModel], path: tuple[int | str, ...]) -> list[str]:
-    model = next(_models_in(model))
-    for part in path:
-        if field := model.model_fields.get(str(part)):
-            model = next(_models_in(field.annotation), model)
-    return list(model.model_fields)

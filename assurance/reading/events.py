@@ -6,8 +6,8 @@ import polars as pl
 
 from assurance import schema
 from assurance.case import Note, Place, SourceFile
+from assurance.categories import respelt
 from assurance.errors import Problem, Problems, Refusal, quoted
-from assurance.reading.cells.kinds import respelt
 from assurance.reading.cells.parsed import BLANKS
 from assurance.reading.columns import FILE, PROBLEMS_PER_COLUMN, ROW, Table, read_table
 from assurance.reading.limits import Limits

@@ -1,24 +1,21 @@
-"""What each file is for. Its content decides, and its name helps."""
+"""Sorting a bundle's files into tables, documents, trace exports and those that are ignored."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import Any
 
-from assurance.assumptions import Allocation, Baseline, Document, Manifest, Policy, Rate, RateCard
 from assurance.errors import Problem, Problems, Refusal, quoted
 from assurance.reading import vocabulary
+from assurance.reading.clues import DOCUMENT_ROLES, document_role, has_column, named_table, table_role
 from assurance.reading.documents import MAX_DOCUMENT_BYTES, read_document
 from assurance.reading.files import EvidenceFile, refusing_damage
 from assurance.reading.limits import Limits
 from assurance.reading.saved import is_saved_bundle
 from assurance.reading.tables import RawTable, open_tables
-from assurance.reading.vocabulary import Column
 from assurance.schema import header_key
 
-DOCUMENT_ROLES = ("manifest", "rates", "baseline", "allocation", "policy", "attestations", "mandates")
 DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
 # A file with one of these endings holds data, so it is refused if it fits no role.
 DATA = re.compile(
@@ -29,21 +26,6 @@ PROSE = re.compile(
     r"(?:readme|licen[cs]e|changelog|notice)(?:\.txt)?|.*\.(?:md|rst|html?|pdf|docx?|pptx?|odt|png|jpe?g|gif|svg|py|sh|ipynb)"
 )
 SHORTEST_RECORD = len('{"task":1}')
-TABLE_NAMES = {
-    "transactions": ("transaction",),
-    "offers": ("offer",),
-    "intents": ("intent",),
-    "edges": ("edge",),
-    "outcomes": ("outcome", "label", "result"),
-    "traces": ("trace", "event", "call", "usage"),
-}
-MODELS: dict[str, type[Document]] = {
-    "manifest": Manifest,
-    "rates": RateCard,
-    "baseline": Baseline,
-    "allocation": Allocation,
-    "policy": Policy,
-}
 
 
 @dataclass
@@ -99,7 +81,7 @@ class Roles:
             self.exports.append(file)
         elif _is_one_object(file):
             content = read_document(file, self.limits)
-            if not _document_role(content, file.stem) and _table_role(self._renamed(content), None):
+            if not document_role(content, file.stem) and table_role(self._renamed(content), None):
                 self._assign_tables(file)
             else:
                 self._assign_document(file, content)
@@ -107,7 +89,7 @@ class Roles:
             self.records.append(file)
 
     def _assign_document(self, file: EvidenceFile, content: Any) -> None:
-        if not (role := _document_role(content, file.stem)):
+        if not (role := document_role(content, file.stem)):
             names = ", ".join(f"{role}.json" for role in DOCUMENT_ROLES)
             message = (
                 f"This is neither a trace export nor a document that is known. Name it one of {names}, or remove it."
@@ -119,7 +101,7 @@ class Roles:
             self.documents[role].append((file, content))
 
     def _assign_tables(self, file: EvidenceFile) -> None:
-        is_data = DATA.fullmatch(file.suffix) or file.looks_like_json or _named_table(file.stem)
+        is_data = DATA.fullmatch(file.suffix) or file.looks_like_json or named_table(file.stem)
         try:
             raws = open_tables(file, self.limits, self._is_known)
         except Refusal as refusal:
@@ -132,9 +114,9 @@ class Roles:
             return
         raws = [replace(raw, headers=self._renamed(raw.headers)) for raw in raws]
         names = [file.stem] if len(raws) == 1 else [raw.file.rpartition("(sheet")[2] for raw in raws]
-        roles = [_table_role(raw.headers, _named_table(name)) for raw, name in zip(raws, names, strict=True)]
+        roles = [table_role(raw.headers, named_table(name)) for raw, name in zip(raws, names, strict=True)]
         is_native = any(
-            _has(raw.headers, vocabulary.TASK_ID) or role in vocabulary.PURCHASE_MARKS
+            has_column(raw.headers, vocabulary.TASK_ID) or role in vocabulary.PURCHASE_MARKS
             for raw, role in zip(raws, roles, strict=True)
         )
         if not is_native and not file.looks_like_json and is_export(file):
@@ -145,7 +127,7 @@ class Roles:
         for raw, role in zip(raws, roles, strict=True):
             if role:
                 self.tables[role].append(raw)
-            elif _has(raw.headers, vocabulary.TASK_ID):
+            elif has_column(raw.headers, vocabulary.TASK_ID):
                 raise Refusal(_no_role(file, [raw]))
             else:
                 self.ignored.append(raw.file)
@@ -177,66 +159,6 @@ def _is_one_object(file: EvidenceFile) -> bool:
     opening = file.opening.strip()
     is_lines = file.suffix in (".jsonl", ".ndjson") or re.match(r"\{[^\r\n]*\}\s*[\r\n]\s*\{", opening)
     return opening.startswith("{") and not is_lines and file.size <= MAX_DOCUMENT_BYTES
-
-
-def _document_role(content: Any, stem: str) -> str | None:
-    scores = dict.fromkeys(DOCUMENT_ROLES, 0)
-    if isinstance(content, dict):
-        keys = content.keys() - Document.model_fields.keys()
-        nested = [value for value in content.values() if isinstance(value, dict)]
-        scores |= {role: len(keys & model.model_fields.keys()) for role, model in MODELS.items()}
-        scores["rates"] += sum(bool(value.keys() & Rate.model_fields.keys()) for value in nested)
-        scores["attestations"] = sum("method" in value for value in nested)
-        scores["mandates"] = "agents" in keys
-    best = max(scores, key=scores.__getitem__)
-    named = [role for role in DOCUMENT_ROLES if role.removesuffix("s").removesuffix("y") in stem]
-    if len(named) == 1 and (scores[named[0]] or scores[best] < 2):
-        return named[0]
-    is_clear = scores[best] and list(scores.values()).count(scores[best]) == 1
-    return best if is_clear else None
-
-
-@lru_cache(maxsize=64)
-def _keys(headers: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(map(header_key, headers))
-
-
-def _has(headers: tuple[str, ...], *columns: Column) -> bool:
-    return any(column.keys & _keys(headers) for column in columns)
-
-
-def _named_table(name: str) -> str | None:
-    words = {word.removesuffix("s") for word in re.findall("[a-z]+", name.lower())}
-    return next((role for role, names in TABLE_NAMES.items() if not words.isdisjoint(names)), None)
-
-
-@lru_cache(maxsize=64)
-def _table_role(headers: tuple[str, ...], named: str | None) -> str | None:
-    keys = _keys(headers)
-    has_task = _has(headers, vocabulary.TASK_ID)
-    if "transactionid" in keys or named in vocabulary.PURCHASE_MARKS:
-        marks = {role: len(keys & _keys(names)) for role, names in vocabulary.PURCHASE_MARKS.items()}
-        best = max(marks, key=marks.__getitem__)
-        if marks[best] > has_task * 2:
-            return best
-        if named in marks and not has_task:
-            return named
-    if _has(headers, *vocabulary.EDGE_COLUMNS[1:]):
-        return "edges"
-    is_per_event = _has(headers, vocabulary.EVENT_ID, vocabulary.EVENT_TYPE)
-    if _has(headers, vocabulary.ACCEPTABLE):
-        if is_per_event:
-            return "labelled traces"
-        return "summaries" if _has(headers, vocabulary.COST) else "outcomes"
-    if _has(headers, *vocabulary.OUTCOME_COLUMNS[2:]) or (named == "outcomes" and has_task and not is_per_event):
-        return "outcomes"
-    if _has(headers, vocabulary.CALLS) and has_task and not is_per_event:
-        return "totals"  # Task summaries whose outcomes are elsewhere.
-    if _has(headers, *vocabulary.USAGE_COLUMNS) or (
-        has_task and named != "edges" and _has(headers, *vocabulary.EVENT_COLUMNS[1:])
-    ):
-        return "traces"
-    return named if has_task else None
 
 
 def _no_role(file: EvidenceFile, raws: list[RawTable]) -> Problem:

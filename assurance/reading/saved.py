@@ -13,9 +13,9 @@ from assurance.assumptions import Assumptions, Manifest
 from assurance.bundle import Bundle
 from assurance.case import Note, SourceFile, Value
 from assurance.errors import Problem, Refusal
-from assurance.reading.documents import validate
 from assurance.reading.files import EvidenceFile, refusing_damage
 from assurance.reading.limits import Limits
+from assurance.reading.validation import validate
 
 FORMAT_VERSION = 1
 INDEX = "countersign-bundle.json"

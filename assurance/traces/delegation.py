@@ -6,10 +6,10 @@ from decimal import Decimal
 import polars as pl
 
 from assurance.case import Delegate, Delegation
+from assurance.categories import by_value
 from assurance.exact import ONE, amount, rounded
 from assurance.money import COST
 from assurance.traces.lineage import has_child, nearest, row_numbers
-from assurance.traces.lookup import by_value
 from assurance.traces.pricing import IS_DELEGATION
 
 # The tree is for reading. What lies beyond these limits still counts, in its ancestors and in the closure.

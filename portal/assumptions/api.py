@@ -12,7 +12,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assurance.reading.documents import validate
+from assurance.reading.validation import validate
 from portal.api.fields import validated
 from portal.api.parsers import StorableJSONParser
 from portal.api.views import Endpoint, ListEndpoint, WithReason

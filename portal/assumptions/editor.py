@@ -10,7 +10,7 @@ from django.http import QueryDict
 from pydantic import BaseModel
 
 from assurance.errors import Refusal
-from assurance.reading.documents import validate
+from assurance.reading.validation import validate
 from portal.assumptions.layout import Content, Group, Rows
 from portal.assumptions.models import Kind
 from portal.assumptions.terms import Term, Unit

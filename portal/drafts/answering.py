@@ -5,7 +5,7 @@ from typing import Any
 
 from assurance.errors import quoted
 from assurance.preparing.answers import MEANINGS, Answers
-from assurance.reading.documents import validate
+from assurance.reading.validation import validate
 from portal.drafts.lookups import traced_tasks
 from portal.drafts.models import Draft
 from portal.refusals import Invalid

@@ -11,7 +11,7 @@ from assurance.errors import Refusal
 from assurance.preparing.answers import MEANINGS, Answers
 from assurance.preparing.report import Header, TaskKey
 from assurance.presentation.numbers import counted
-from assurance.reading.documents import validate
+from assurance.reading.validation import validate
 from portal.assumptions.editor import TermsForm
 from portal.assumptions.layout import Group, Layout
 from portal.assumptions.terms import Term, Unit

@@ -8,7 +8,7 @@ import pytest
 
 import assurance
 from assurance.errors import Refusal
-from assurance.overrides import override
+from assurance.reading.overrides import by_document, changed, parse_settings
 from tests.assurance.evidence import AS_OF, Evidence, codes, varied
 
 
@@ -100,10 +100,14 @@ def test_a_what_if_refuses_a_bad_setting(settings):
         assurance.what_if(assessment.case, assessment.tasks, settings)
 
 
+def override(bundle, settings):
+    return changed(bundle, by_document({}, parse_settings(settings)))
+
+
 def test_overrides_change_a_copy_and_are_checked():
     bundle = Evidence().bundle()
-    changed = override(bundle, ["allocation.human_hourly_cost_usd = 200", "policy.segments=[acceptable]"])
-    case = assurance.evaluate(changed, AS_OF)
+    dearer = override(bundle, ["allocation.human_hourly_cost_usd = 200", "policy.segments=[acceptable]"])
+    case = assurance.evaluate(dearer, AS_OF)
 
     assert (case.verdict, case.metrics.total_cost_usd, len(case.segments)) == ("ASSIST", 81, 2)
     assert bundle.assumptions.allocation.human_hourly_cost_usd == 60

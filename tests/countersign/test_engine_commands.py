@@ -1,23 +1,8 @@
 import json
-import sys
-from types import SimpleNamespace
 
 import pytest
 
-from countersign.main import main
-from tests import delegating, world
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def command(*arguments):
-        monkeypatch.setattr(sys, "argv", ["countersign", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=ended.value.code, out=out, err=err, words=" ".join(out.split()))
-
-    return command
+from tests import delegating, exports, world
 
 
 @pytest.fixture
@@ -95,3 +80,12 @@ def test_attest_overwrites_no_file(run, folder, tmp_path):
 
     assert run("attest", table, "--write", folder / "attestations.json").status != 0
     assert (folder / "attestations.json").read_bytes() == before
+
+
+def test_a_setting_can_regroup_an_exports_calls(run, tmp_path):
+    spans = [exports.span("a", trace=trace, attributes={"session.id": "s"}, input_tokens=5) for trace in "xy"]
+    (tmp_path / "spans.json").write_text(json.dumps(spans))
+
+    case = json.loads(run("evaluate", tmp_path, "--set", "manifest.task_key=session", "--format", "json").out)
+
+    assert (case["usage"]["tasks"], case["usage"]["model_calls"]) == (1, 2)

@@ -6,7 +6,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 from opentelemetry.proto.trace.v1.trace_pb2 import Status, TracesData
 
-from assurance.importers.formats.opentelemetry import described, is_read
+from assurance.importers.formats.span_attributes import described, is_read
 from assurance.importers.source import Source, Unreadable
 from assurance.importers.spans import Span
 

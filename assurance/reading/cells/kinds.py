@@ -1,9 +1,10 @@
 """Which parser reads each kind of column, and under which of its file's conventions."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
+from assurance.categories import respelt
 from assurance.reading.cells.flags import parse_flags
 from assurance.reading.cells.numbers import AMBIGUOUS, are_numbers, parse_amounts, parse_counts, settle_commas
 from assurance.reading.cells.parsed import FILE, Parsed
@@ -65,13 +66,6 @@ class CellReader:
             case Kind.ANY:
                 flags = parse_flags(texts)
                 return flags if flags.faults.is_empty() and flags.values.count() else Parsed(texts)
-
-
-def respelt(column: pl.Series, spelling: Callable[[str], str | None]) -> pl.Series:
-    """A categorical column with each distinct value rewritten."""
-    distinct = column.unique().drop_nulls()
-    spelt = pl.Series([spelling(text) for text in distinct.to_list()], dtype=pl.Categorical)
-    return column if spelt.equals(distinct) else column.replace_strict(distinct, spelt, default=None)
 
 
 def _as_shares(amounts: Parsed) -> Parsed:

@@ -33,13 +33,13 @@ def open_delimited(file: EvidenceFile, limits: Limits, is_known: IsKnown) -> Raw
         headers,
         _Reader(file, separator, index + 1, headers).batches,
         header_row=index + 1,
-        expected_rows=_lines(file, limits),
+        expected_rows=_expected_rows(file, limits),
         points_by_default=separator == ",",
         small_text=(file, separator) if file.size < SMALL_BYTES else None,
     )
 
 
-def _lines(file: EvidenceFile, limits: Limits) -> int:
+def _expected_rows(file: EvidenceFile, limits: Limits) -> int:
     if file.size <= SMALL_BYTES or file.size > limits.max_events * SHORTEST_ROW:
         return file.count(b"\n", b"\r") + 1
     return file.count(b"\n", b"\r", within=SMALL_BYTES) * file.size // SMALL_BYTES + 1
