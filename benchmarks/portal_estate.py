@@ -22,7 +22,7 @@ from portal.files.store import store
 from portal.jobs.models import Job
 from portal.jobs.runner import run_pending
 from portal.notifications.following import follow_trail
-from portal.notifications.models import Webhook
+from portal.notifications.models import Notification, Webhook
 from portal.quality.tokens import issue_agent_token
 from portal.quality.training import confirm
 from portal.reviews import standing, threads
@@ -74,6 +74,8 @@ class Estate:
     def grow(self, times: int) -> None:
         """Add this many copies of each original, and people, jobs and a meeting to go with them."""
         copy_workloads(self.originals, times, self.teams, self.owners)
+        told = Notification.objects.filter(user__in=[self.of_one_team, *self.signers.values()])
+        told.filter(notice__workload__team__in=self.teams[1:]).delete()  # They would not have been told of these.
         first = User.objects.count()
         people = User.objects.bulk_create(
             User(email=f"{n}@example.com", name=f"Person {n}") for n in range(first, first + times)

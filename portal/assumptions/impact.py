@@ -27,28 +27,28 @@ MANY_VERSIONS = 20  # More than this go to the queue for long jobs.
 
 def affected(revision: Revision) -> QuerySet[Version]:
     """The latest version of each workload that would follow the revision."""
-    return Version.objects.filter(pk__in=_latest_versions(revision))
+    return Version.objects.filter(pk__in=_latest_versions(revision, Workload.objects.all()))
 
 
-def _latest_versions(revision: Revision) -> QuerySet[Workload, Any]:
+def _latest_versions(revision: Revision, among: QuerySet[Workload]) -> QuerySet[Workload, Any]:
     assumption = revision.assumption
     following = Q(pk=assumption.workload_id) if assumption.workload_id else Q(uses__assumption=assumption)
-    return Workload.objects.filter(following).values("latest_version")
+    return among.filter(following).values("latest_version")
 
 
-def current(revision: Revision) -> QuerySet[Impact]:
+def current(revision: Revision, among: QuerySet[Workload]) -> QuerySet[Impact]:
     """The impacts that no new day, version or approval has overtaken."""
     approved_since = Approval.objects.filter(
         workload=OuterRef("version__workload"), approved_at__gt=OuterRef("made_at")
     )
     midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
     return revision.impacts.filter(
-        ~Exists(approved_since), version__in=_latest_versions(revision), made_at__gte=midnight
+        ~Exists(approved_since), version__in=_latest_versions(revision, among), made_at__gte=midnight
     )
 
 
 def unpreviewed(revision: Revision) -> QuerySet[Version]:
-    return affected(revision).exclude(pk__in=current(revision).values("version"))
+    return affected(revision).exclude(pk__in=current(revision, Workload.objects.all()).values("version"))
 
 
 def ensure_preview(revision: Revision) -> Job | None:

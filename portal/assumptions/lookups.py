@@ -6,7 +6,7 @@ from django.db.models import Count, Exists, F, OuterRef, Prefetch, Q, QuerySet, 
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from portal.accounts.models import Team, User
+from portal.accounts.models import User
 from portal.assumptions import impact
 from portal.assumptions.models import Assumption, Attachment, Impact, Kind, Revision, Use
 from portal.assumptions.resolution import InForce, in_force
@@ -95,8 +95,7 @@ def impacts(user: User, revision: Revision) -> QuerySet[Impact]:
     """The gravest first. Each version's review has `voided`, the signatures that approval would void."""
     in_review = Signature.objects.standing().filter(review__state__in=Review.IN_PROGRESS)
     return (
-        impact.current(revision)
-        .filter(version__workload__team__in=Team.objects.visible_to(user))
+        impact.current(revision, Workload.objects.visible_to(user))
         .annotate(changes_verdict=~Q(verdict=F("version__verdict")))
         .select_related("version__workload", "version__review")
         .prefetch_related(Prefetch("version__review__signatures", in_review, to_attr="voided"))

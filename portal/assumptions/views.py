@@ -18,6 +18,7 @@ from portal.assumptions.vocabulary import PURPOSES
 from portal.files.downloads import download
 from portal.pages import (
     Action,
+    KeysFirst,
     ReasonForm,
     SignedInRequest,
     action_page,
@@ -77,7 +78,7 @@ def revision_page(request: SignedInRequest, assumption_id: int, number: int) -> 
         context |= {
             "seen": impact.token(revision),
             "job": impact.ensure_preview(revision),
-            "page_obj": paginate(request, impacts),
+            "page_obj": paginate(request, KeysFirst(impacts)),
             "totals": lookups.impact_totals(impacts),
             "can_reject": is_allowed(access.require_rejecter, revision, user),
             "can_approve": is_allowed(access.require_approver, revision, user),

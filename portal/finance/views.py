@@ -56,7 +56,7 @@ def portfolio(request: SignedInRequest) -> HttpResponse:
         "whole": whole,
         "monthly": whole.monthly,
         "annual": whole.monthly.over(MONTHS),
-        "unapproved": total([line for line in lines if not line.may_run]),
+        "unapproved": sum(not line.may_run for line in lines),
         "page_obj": page,
         "rows": [(row, _cells(row.monthly.over(months))) for row in page],
         "footer": zip(_cells(whole.monthly.over(months)), map(whole.missing.get, COLUMNS), strict=True),

@@ -26,11 +26,11 @@ class PeopleField(forms.CharField):
 
     MOST = 10
 
-    def clean(self, value: str) -> QuerySet[User] | None:
+    def clean(self, value: str) -> list[User] | None:
         if not (words := super().clean(value)):
             return None
-        people = User.objects.filter(Q(email__iexact=words) | Q(name__icontains=words))
-        if people.count() > self.MOST:
+        people = list(User.objects.filter(Q(email__iexact=words) | Q(name__icontains=words))[: self.MOST + 1])
+        if len(people) > self.MOST:
             raise forms.ValidationError("Many people match. Type more of the name, or an e-mail address.")
         return people
 
@@ -38,10 +38,13 @@ class PeopleField(forms.CharField):
 class PeopleFilter(django_filters.CharFilter):
     field_class = PeopleField
 
+    def filter(self, events: QuerySet[Event], people: list[User] | None) -> QuerySet[Event]:
+        return events if people is None else events.filter(actor__in=people)
+
 
 class EventFilter(django_filters.FilterSet):
     workload = django_filters.CharFilter(label="Workload", method="by_workload", help_text="A slug, or part of a name.")
-    actor = PeopleFilter("actor", "in", label="Person", help_text="An address, or part of a name.")
+    actor = PeopleFilter(label="Person", help_text="An address, or part of a name.")
     action = django_filters.CharFilter(
         label="Event",
         widget=forms.Select(choices=[("", "Any"), *action_choices()]),

@@ -5,8 +5,8 @@ from typing import Any
 
 import django_filters as filters
 from django import forms
-from django.db.models import Case, F, Q, QuerySet, When
-from django.db.models.functions import Lower
+from django.db.models import F, Q, QuerySet, Value
+from django.db.models.functions import Lower, StrIndex
 from django.http import HttpRequest
 from django.utils import timezone
 
@@ -22,8 +22,9 @@ MOST_WORDS = 8
 WORST_FIRST = ("suspended", "expired", "revoked", "expiring", "none", "valid")
 
 
-def _ranked(field: str, values: Any) -> Case:
-    return Case(*(When(**{field: str(value)}, then=rank) for rank, value in enumerate(values)))
+def _ranked(field: str, values: Any) -> StrIndex:
+    """A CASE would work the field out again for each value."""
+    return StrIndex(Value(" ".join(values)), field)
 
 
 ORDERS = {
