@@ -114,6 +114,15 @@ class Item(models.Model):
         return f"{reverse('board:meeting', args=[self.meeting_id])}#item-{self.pk}"
 
     @property
+    def is_overtaken(self) -> bool:
+        """It was added for a decision, and its review has since ended."""
+        return self.topic == Topic.READY and self.review_state not in Review.IN_PROGRESS
+
+    @property
+    def label(self) -> str:
+        return f"Since {self.review_state}" if self.is_overtaken else self.get_topic_display()
+
+    @property
     def tone(self) -> str:
         return {"suspended": "bad", "expiring": "warn", "overdue": "warn"}.get(self.topic, "neutral")
 

@@ -7,15 +7,14 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 import django_filters as filters
-from django.db.models import TextField
-from django.db.models.functions import Cast
 
 from assurance.exact import exactly
 from assurance.presentation.numbers import counted
 from assurance.verdict import Verdict
-from portal.finance.projection import Amounts, project, read_figures
+from portal.finance.projection import Amounts, project
 from portal.reviews.models import Decision, Standing
 from portal.workloads.search import WorkloadFilter
+from portal.workloads.sums import read_sums
 
 STANDS = (Standing.VALID.value, Standing.EXPIRING.value)
 RUNS = (Decision.SCALE.value, Decision.ASSIST.value)
@@ -87,25 +86,24 @@ class PortfolioFilter(WorkloadFilter):
         rows = self.qs.values_list(
             *("slug", "name", "team__name", "team__slug", "cost_centre", "monthly_volume"),
             *("standing", "standing_decision", "approved_version", f"{version}__number", f"{version}__verdict"),
-            Cast(f"{version}__figures", TextField()),
-            f"{version}__doubts_cost_or_date",
+            f"{version}__sums",
             "approval__version__review__monthly_volume_ceiling",
         )
         return [_line(row, absent) for row in rows]
 
 
 def _line(row: tuple[Any, ...], absent: str) -> Line:
-    volume, verdict, figures, in_doubt, ceiling = row[5], *row[10:]
-    if figures is None or volume is None:
-        notes = [absent] * (figures is None) + ["No monthly volume is stated."] * (volume is None)
-        return Line._make((*row[:11], Amounts(), False, notes))
-    doubt = "The verdict is INCOMPLETE." if verdict == INCOMPLETE else ""
-    if in_doubt:
+    volume, verdict, written, ceiling = row[5], *row[10:]
+    if not written or volume is None:
+        notes = [] if written else ["The evidence has gaps, so its cost is not known." if verdict else absent]
+        return Line._make((*row[:11], Amounts(), False, notes + ["No monthly volume is stated."] * (volume is None)))
+    sums, doubt = read_sums(written), "The verdict is INCOMPLETE." if verdict == INCOMPLETE else ""
+    if sums.doubts_cost_or_date:
         doubt = "The audit puts cost or date in doubt, so the cost may be higher."
-    monthly, notes = project(read_figures(figures), volume, doubt)
+    monthly, notes = project(sums, volume, doubt)
     if ceiling and volume > ceiling:
         notes.append(f"The volume is above the {ceiling:,} a month that was approved.")
-    return Line._make((*row[:11], monthly, bool(in_doubt) and monthly.cost is not None, notes))
+    return Line._make((*row[:11], monthly, sums.doubts_cost_or_date, notes))
 
 
 @exactly

@@ -1,12 +1,11 @@
-"""From a version's figures and a stated volume to a month's amounts. No I/O."""
+"""From a version's sums and a stated volume to a month's amounts. No I/O."""
 
 from decimal import Decimal
 from typing import NamedTuple
 
-import msgspec
-
 from assurance.exact import exactly
 from assurance.presentation.numbers import counted
+from portal.workloads.sums import Sums
 
 CENT = Decimal("0.01")
 MONTHS = 12
@@ -15,9 +14,9 @@ MONTHS = 12
 class Amounts(NamedTuple):
     """In dollars and cents, so that every table adds up across and down. None is missing, which is not zero."""
 
-    model: Decimal | None = None  # Model and tool calls.
+    model: Decimal | None = None
     labour: Decimal | None = None
-    risk: Decimal | None = None  # Remediation, incident losses and the reserve.
+    risk: Decimal | None = None
     shared: Decimal | None = None
     cost: Decimal | None = None
     value: Decimal | None = None
@@ -30,49 +29,17 @@ class Amounts(NamedTuple):
         return Amounts(*(None if amount is None else amount * months for amount in self))
 
 
-# The parts of `Version.figures` that are used. A portfolio reads thousands, and these decode several times as fast.
-class Metrics(msgspec.Struct):
-    tasks: int | None
-    unscored_tasks: int | None
-    total_value_usd: Decimal | None
-    baseline_cost_per_attempt_usd: Decimal | None
-    baseline_net_value_per_attempt_usd: Decimal | None
-
-
-class Costs(msgspec.Struct):
-    model_usd: Decimal
-    tool_usd: Decimal
-    labour_usd: Decimal
-    remediation_usd: Decimal
-    incident_usd: Decimal
-    risk_reserve_usd: Decimal
-    shared_usd: Decimal
-
-
-class Figures(msgspec.Struct):
-    metrics: Metrics
-    costs: Costs | None
-
-
-read_figures = msgspec.json.Decoder(Figures).decode
-
-
-def project(figures: Figures, volume: int, doubt: str) -> tuple[Amounts, list[str]]:
+def project(sums: Sums, volume: int, doubt: str) -> tuple[Amounts, list[str]]:
     """A month at this volume, and what its reader must know. `doubt` says why a gain would be unproven."""
-    metrics, costs, tasks = figures.metrics, figures.costs, figures.metrics.tasks
-    if costs is None or not tasks or metrics.total_value_usd is None:
-        return Amounts(), ["The evidence has gaps, so its cost is not known."]
-
-    model = ((costs.model_usd + costs.tool_usd) * volume / tasks).quantize(CENT)
-    labour = (costs.labour_usd * volume / tasks).quantize(CENT)
-    risk = ((costs.remediation_usd + costs.incident_usd + costs.risk_reserve_usd) * volume / tasks).quantize(CENT)
-    shared = (costs.shared_usd * volume / tasks).quantize(CENT)
-    cost, value = model + labour + risk + shared, (metrics.total_value_usd * volume / tasks).quantize(CENT)
+    tasks = sums.tasks
+    parts = (sums.model_usd, sums.labour_usd, sums.risk_usd, sums.shared_usd, sums.value_usd)
+    model, labour, risk, shared, value = [(part * volume / tasks).quantize(CENT) for part in parts]
+    cost = model + labour + risk + shared
     notes = [doubt] if doubt else []
-    if metrics.unscored_tasks:
-        notes.append(f"{counted(metrics.unscored_tasks, 'unscored task')} of {tasks:,} counted as failed.")
+    if sums.unscored_tasks:
+        notes.append(f"{counted(sums.unscored_tasks, 'unscored task')} of {tasks:,} counted as failed.")
 
-    unit_cost, unit_net = metrics.baseline_cost_per_attempt_usd, metrics.baseline_net_value_per_attempt_usd
+    unit_cost, unit_net = sums.baseline_cost_per_attempt_usd, sums.baseline_net_value_per_attempt_usd
     if unit_cost is None or unit_net is None:
         return Amounts(model, labour, risk, shared, cost, value), [*notes, "There is no priced baseline."]
     baseline_cost = (unit_cost * volume).quantize(CENT)

@@ -142,7 +142,7 @@ class Version(Immutable):
     evidence_digest = models.CharField(max_length=64)
     contract_digest = models.CharField(max_length=64)
     has_gaps = models.BooleanField()
-    doubts_cost_or_date = models.BooleanField(default=False)
+    sums = models.TextField(blank=True)  # See `sums.Sums`.
     figures = models.JSONField()
 
     objects = VersionQuerySet.as_manager()

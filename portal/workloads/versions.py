@@ -16,6 +16,7 @@ from portal.reviews.signing import open_review
 from portal.reviews.standing import check_later_version
 from portal.trail import chain
 from portal.workloads.models import StoredCase, Upload, Version
+from portal.workloads.sums import write_sums
 
 # A failed upload is evaluated again when an administrator retries its job.
 UNSETTLED = (Upload.State.WAITING, Upload.State.FAILED)
@@ -114,7 +115,7 @@ def _add_version(
         evidence_digest=case.evidence_digest,
         contract_digest=case.contract_digest,
         has_gaps=bool(case.gaps),
-        doubts_cost_or_date=any(ground.doubts_cost_or_date for ground in case.grounds),
+        sums=write_sums(case),
         figures=case.model_dump(mode="json", include={"metrics", "costs"}),
     )
     stored = StoredCase.objects.create(version=version, case=case.model_dump_json(), break_even=evaluation.break_even)

@@ -165,7 +165,13 @@ def test_the_pack_has_the_agenda_and_one_page_for_each_item(client, meeting, cha
     cover, signed, draft = pdfs.pages(pdfs.download(client, url))
 
     assert meeting.packs.count() == 1
-    for words in ("Refund agent, version 1", "Page 2", "Payroll agent", "A <b>refund</b> was paid twice"):
+    for words in (
+        "Refund agent, version 1",
+        "Since approved",
+        "Page 2",
+        "Payroll agent",
+        "A <b>refund</b> was paid twice",
+    ):
         assert words in cover
     assert all(words in signed for words in ("Suspended: this SCALE approval does not stand", "is not sealed"))
     assert all(words in draft for words in ("Payroll agent", "Not approved yet"))

@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assurance.exact import exactly
-from portal.finance.projection import Costs, Figures, Metrics, project
+from portal.finance.projection import project
 from portal.workloads.services import change_workload, create_workload
+from portal.workloads.sums import Sums
 from tests import pdfs, world
 
 SOURCES = dict.fromkeys(["labor", "risk", "infrastructure"], "The budget")
@@ -131,14 +132,14 @@ def test_the_workbook_has_numbers_dates_and_inert_text(client, add, finance):
 
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(
-    st.lists(st.decimals(0, 10**19, places=12), min_size=10, max_size=10), st.integers(1, 10**7), st.integers(0, 2**31)
+    st.lists(st.decimals(0, 10**19, places=12), min_size=7, max_size=7), st.integers(1, 10**7), st.integers(0, 2**31)
 )
 @exactly
 def test_a_line_adds_up_and_is_within_rounding_of_the_exact_figure(amounts, tasks, volume):
     *parts, value, unit_cost, unit_net = amounts
-    figures = Figures(Metrics(tasks, 0, value, unit_cost, unit_net), Costs(*parts))
+    sums = Sums(tasks, 0, *parts, value, unit_cost, unit_net, False)
 
-    month, _ = project(figures, volume, "")
+    month, _ = project(sums, volume, "")
 
     assert month.cost == month.model + month.labour + month.risk + month.shared
     exact = ((value - sum(parts)) / tasks - unit_net) * volume
