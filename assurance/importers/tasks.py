@@ -63,7 +63,8 @@ def assign_tasks(spans: list[Span], key: str) -> list[Span]:
             keyless[span.place[0]].append(span)
         else:
             tasks.add(span.task)
-            first_tasks[span.trace] = min(span.task, first_tasks.get(span.trace, span.task))
+            if span.task < first_tasks.setdefault(span.trace, span.task):
+                first_tasks[span.trace] = span.task
     _refuse_keyless(keyless, key)
     idle = {}
     for span in others:

@@ -69,7 +69,7 @@ def add_count(counts: Counts, meaning: str, value: Any) -> None:
     if type(value) is not int or not 0 <= value <= MAX_TOKENS:
         if value is None or value == "":
             return
-        number = _number(value, MAX_TOKENS)
+        number = _number(str(value), MAX_TOKENS)
         if number is None or number % 1:
             raise Unreadable(f"A token count ({meaning}) is not a whole number from 0 to {MAX_TOKENS:,}.")
         value = int(number)
@@ -80,18 +80,22 @@ def add_count(counts: Counts, meaning: str, value: Any) -> None:
 def stated_cost(*values: Any) -> Decimal | None:
     """The first cost that is stated. Exports write 0 for unknown."""
     for value in values:
-        if value:
-            if (cost := _number(value, MAX_COST)) is None:
-                raise Unreadable(f"A cost is not a number of dollars from 0 to {MAX_COST:,}.")
-            if cost:
-                return cost.quantize(TWELVE_PLACES)
+        # A float's text is the shortest that reads back the same, so this recovers the digits in the file.
+        if value and (cost := _dollars(str(value))) is not None:
+            return cost
     return None
 
 
-def _number(value: Any, most: int) -> Decimal | None:
+@lru_cache(maxsize=1024)
+def _dollars(text: str) -> Decimal | None:
+    if (cost := _number(text, MAX_COST)) is None:
+        raise Unreadable(f"A cost is not a number of dollars from 0 to {MAX_COST:,}.")
+    return cost.quantize(TWELVE_PLACES) if cost else None
+
+
+def _number(text: str, most: int) -> Decimal | None:
     try:
-        # A float's text is the shortest that reads back the same, so this recovers the digits in the file.
-        number = Decimal(str(value))
+        number = Decimal(text)
         return number if 0 <= number <= most else None
     except InvalidOperation:
         return None
@@ -105,7 +109,7 @@ def usage_of(
     The record's own total decides whether its input includes cache, and its output reasoning. The two flags are the
     format's habit, for a record with no total.
     """
-    if not any(counts.values()):
+    if not counts or not any(counts.values()):
         return None if cost is None else Usage(cost=cost)
     get = counts.get
     fresh, output, read, write_1h = get("input"), get("output"), get("read", 0), get("write_1h", 0)
