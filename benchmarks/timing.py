@@ -75,4 +75,5 @@ def against(
     ratio = cost.seconds / other.seconds
     targets = [f"≤ {most} ×"] * bool(most) + [f"≤ {megabytes or 0:,} MB"] * bool(megabytes)
     met = ratio <= (most or ratio) and cost.megabytes <= (megabytes or cost.megabytes)
-    return Result(work, f"{ratio:.2f} × {yardstick} ({cost}; against {other.seconds:.2f} s)", ", ".join(targets), met)
+    measured = f"{ratio:.2f} × {yardstick}, {cost.cpu_seconds / other.cpu_seconds:.2f} × in CPU ({cost})"
+    return Result(work, measured, ", ".join(targets), met)

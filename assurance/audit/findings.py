@@ -17,8 +17,9 @@ def findings(file: AuditFile) -> Iterator[Note]:
         yield note("zero_cost_repriced", message, "If the model is free, give it a rate of 0.", "rates", rows)
     if (rows := flagged(events, "repeated_tool_shape", "name")).height:
         message = (
-            f"In {counted(rows.height, 'place')}, one tool ({names(rows['name'])}) was called "
-            f"{policy.repetition_warning_threshold:,} or more times in a row with the same shape of arguments. "
+            f"In {counted(rows.height, 'place')}, a tool was called "
+            f"{policy.repetition_warning_threshold:,} or more times in a row with the same shape of arguments: "
+            f"{names(rows['name'])}. "
             "That does not prove a loop: paging looks the same."
         )
         yield note("repeated_tool_shape", message, "Check whether the repeats made progress.", None, rows)
