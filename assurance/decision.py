@@ -126,7 +126,7 @@ def _uncovered(message: str, fix: str) -> Note:
 
 
 def _undecided(gate: GateResult) -> Note:
-    return Note(code="undecided_gate", message=f"{quoted(gate.id)} could go either way. {gate.message}")
+    return Note(code="undecided_gate", message=f"The gate “{gate.title}” could go either way. {gate.message}")
 
 
 def _merged(notes: Sequence[Note]) -> tuple[Note, ...]:

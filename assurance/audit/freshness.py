@@ -68,4 +68,4 @@ def grounds(file: AuditFile) -> Iterator[Note]:
         yield note("stale_evidence", message, fix, "traces", flagged(events, "stale_evidence"))
     if limit.last_day < calendar.as_of:
         fix = "Evaluate a more recent run." if limit.part == "traces" else "Renew it, with a later `valid_until`."
-        yield note("expired", f"The last valid day was {day(limit.last_day)}: {limit.reason}.", fix, limit.part)
+        yield note("expired", f"The evidence expired after {day(limit.last_day)}: {limit.reason}.", fix, limit.part)

@@ -38,7 +38,9 @@ def _instrument(file: AuditFile) -> Iterator[Note]:
     source, attestation = file.bundle.manifest.label_source, attestation_for(file.bundle)
     if not is_given(source):
         fix = "Name the judge, test suite or reviewers in the manifest's `label_source`."
-        yield note("no_label_source", "The manifest does not say what produced the labels.", fix, "manifest")
+        yield note(
+            "no_label_source", "The source of the labels is not named, so they cannot be trusted.", fix, "manifest"
+        )
         return
     fix = "Check its labels against reference labels (`countersign attest`), and record that in the attestations."
     if attestation is None:

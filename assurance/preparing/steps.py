@@ -22,6 +22,11 @@ TITLES = {
 }
 BEFORE_READING = {"files": Status.DONE, "columns": Status.OPTIONAL, "task-key": Status.OPTIONAL}
 STEP_OF_CODE = {"unmapped_column": "columns", "blank_cost": "allocation", "no_label_source": "outcomes"}
+NO_VALUE = Note(
+    code="no_value",
+    message="Some acceptable tasks have no value, so nothing shows that the agent pays for itself.",
+    fix="Give the value of an acceptable task, and its source.",
+)
 
 
 def steps(inventory: Inventory, case: Case | None, labelling: Labelling, has_column_map: bool) -> tuple[Step, ...]:
@@ -84,7 +89,11 @@ def _shortfalls(inventory: Inventory, case: Case, labelling: Labelling) -> Itera
         note = Note(code="outside_sample", message=message, fix="Remove those rows, or label every task.")
         yield "outcomes", Status.MISSING, note
     for gap in case.gaps:
-        yield _step_of(gap, case), Status.MISSING, gap
+        step = _step_of(gap, case)
+        yield step, Status.MISSING, NO_VALUE if (step, gap.code) == ("allocation", "undecided_gate") else gap
+    # Said before there is a policy whose gates would show it, so that one visit to the step is enough.
+    if _lacks_values(case) and not (case.assumptions.policy and case.assumptions.baseline):
+        yield "allocation", Status.DOUBTED, NO_VALUE
     if unscored := labelling.wanted - labelling.labelled:
         message = f"{labelling.labelled:,} of {counted(labelling.wanted, 'task')} are labelled."
         fix = "A task with no label never counts as acceptable."
@@ -93,6 +102,10 @@ def _shortfalls(inventory: Inventory, case: Case, labelling: Labelling) -> Itera
             yield "outcomes", status, Note(code="unscored", message=message, fix=fix, count=unscored)
     for note in (*case.grounds, *lapsing(case.assumptions, case.manifest.label_source, case.as_of)):
         yield _step_of(note, case), Status.DOUBTED, note
+
+
+def _lacks_values(case: Case) -> bool:
+    return bool(case.best_case and case.best_case.total_value_usd is None and case.metrics.total_value_usd is not None)
 
 
 def _step_of(note: Note, case: Case) -> str:

@@ -10,6 +10,7 @@ from assurance.presentation.svg import Chart
 
 Tone = Literal["", "good", "warn", "bad"]
 Fact = tuple[str, str]
+NO_BOUND = "unknown"
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,15 @@ class Figure:
     @property
     def is_known(self) -> bool:
         return self.value != UNKNOWN
+
+    @property
+    def certainty(self) -> str:
+        """A worst case rests on what is missing, so an interval around it would pass for knowledge."""
+        if self.best_case:
+            return (
+                "Worst case: data is missing" if self.best_case == NO_BOUND else f"Worst case. At best {self.best_case}"
+            )
+        return self.interval and f"Likely {self.interval}"
 
 
 @dataclass(frozen=True)

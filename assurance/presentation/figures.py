@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from assurance.case import Case, Metrics, Unit
-from assurance.presentation.blocks import Fact, Figure
+from assurance.presentation.blocks import NO_BOUND, Fact, Figure
 from assurance.presentation.charts import components
 from assurance.presentation.numbers import UNKNOWN, in_unit, number, percent, usd
 from assurance.verdict import GateStatus
@@ -140,7 +140,7 @@ def _span(low: Decimal | None, high: Decimal | None, unit: Unit) -> str:
 def _best_case(case: Case, name: str) -> str:
     if not case.best_case or getattr(case.best_case, name) == getattr(case.metrics, name):
         return ""
-    return written(case.best_case, name).replace(UNKNOWN, "unknown")
+    return written(case.best_case, name).replace(UNKNOWN, NO_BOUND)
 
 
 def _limit(case: Case, definition: Definition) -> str:

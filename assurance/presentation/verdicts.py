@@ -160,6 +160,13 @@ class GateRow:
         decided = self.gate.status in (GateStatus.PASS, GateStatus.FAIL)
         return decided and bool(self.margins) and all(one.margin for one in self.margins)
 
+    @property
+    def summary(self) -> str:
+        """In plain text, with the digits that the gates' table shows."""
+        if not self.is_explained:
+            return self.gate.message.replace("`", "")
+        return " ".join(f"{one.subject} is {one.observed}, and must be {one.limit}." for one in self.margins)
+
 
 def gate_rows(case: Case) -> list[GateRow]:
     return [GateRow(gate, STATUS_WORDS[gate.status], [*map(margin, gate.comparisons)]) for gate in case.gates]

@@ -79,7 +79,7 @@ def history_chart(agent: AgentQuality, moments: Sequence[Moment]) -> Chart:
     return plots.lines(lines, number, labels, marks=marks, include=(0, 1)).chart(
         f"{agent.agent_id}: {TREND_WORDS[agent.trend][0].lower()}, {counted(agent.alarm_count, 'alarm')}",
         description,
-        "Decision quality over the last 30 transactions, and trust over all until then, from 0 to 1.",
+        "Decision quality over the last 30 transactions, and trust over all until then.",
     )
 
 
@@ -108,7 +108,7 @@ def _overview(agents: Sequence[AgentQuality], total: int) -> Table:
     shown = f" These are the {len(agents)} of {total:,} agents that most need a look." if total > len(agents) else ""
     return table(
         "Decision quality (EDQS) and trust (KYA), from 0 to 1",
-        ("Agent", "Transactions", "EDQS", "KYA", "Zone", "Trend", "Alarms"),
+        ("Agent", "Transactions", "Quality", "Trust", "Zone", "Trend", "Alarms"),
         rows,
         numeric=range(1, 4),
         tones=[tone(agent) for agent in agents],
@@ -153,7 +153,7 @@ def _lapses(agents: Sequence[AgentQuality]) -> Table:
         for agent in agents
         for lapse in agent.lapses
     ]
-    header = ("Transaction", "It took", "Alternatives", "It claimed", "EDQS")
+    header = ("Transaction", "It took", "Alternatives", "It claimed", "Quality")
     return table("The weakest transactions", header, rows, numeric=range(4, 5))
 
 

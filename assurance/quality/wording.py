@@ -22,7 +22,7 @@ ALARM_WORDS = {
     "limit_creep": ("Crept toward its limit", "It used more of its limit, beyond a fair price, than it used to."),
     "vendor_anchoring": ("Stuck on one vendor", "It stayed with its previous vendor more often than it used to."),
     "kya_drift": ("More declines and disputes", "More transactions were declined or disputed than used to be."),
-    "edqs_drift": ("EDQS fell", "Its decisions scored lower than they used to."),
+    "edqs_drift": ("Quality fell", "Its decisions scored lower than they used to."),
     "overconfidence": ("Grew overconfident", "Its stated confidence rose against its evidence."),
     "evidence_loss": ("Evidence went missing", "Less of each decision could be scored than used to be."),
 }

@@ -13,11 +13,11 @@ from portal.workloads.models import Version
 
 
 class State(models.TextChoices):
-    UNCHANGED = "unchanged", "The contract has not changed"
-    PENDING = "pending", "The contract has changed, and a worker has yet to judge this case under it"
-    NOT_SIGNED = "not_signed", "The contract has changed, and only signed cases are judged again"
-    SAME = "same_verdict", "The contract has changed, and gives the same verdict"
-    DIFFERENT = "different_verdict", "The contract has changed, and does not give the same verdict"
+    UNCHANGED = "unchanged", "The checks are the same as when this was evaluated"
+    PENDING = "pending", "The checks have changed, and this case is about to be judged by them"
+    NOT_SIGNED = "not_signed", "The checks have changed, and only signed cases are judged again"
+    SAME = "same_verdict", "The checks have changed, and give the same verdict"
+    DIFFERENT = "different_verdict", "The checks have changed, and do not give the same verdict"
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ def items(draft: Draft, preparation: Preparation) -> list[Item]:
             badge, tone = "Not given yet", AWAITED
         elif step.status is Status.OPTIONAL and step.id == "attestations":
             badge, tone = "Needed for SCALE", "warn"
-        notes = [note.model_copy(update={"fix": FIXES.get(note.code, note.fix)}) for note in step.notes]
+        notes = [_reworded(note, preparation) for note in step.notes]
         hint = (
             EXAMPLE.sub("", notes[0].message) if notes else origin or _settled(preparation, step.id) or PURPOSE[step.id]
         )
@@ -94,6 +94,13 @@ def items(draft: Draft, preparation: Preparation) -> list[Item]:
         is_open = step.status is not Status.BLOCKED or step.id in answered
         found.append(Item(step, notes, draft.url(step.id) if is_open else "", hint, badge, tone, origin))
     return found
+
+
+def _reworded(note: Note, preparation: Preparation) -> Note:
+    message = note.message
+    if note.code == "no_tasks" and preparation.case and (ignored := preparation.case.ignored_files):
+        message = f"No traces were found. These are not evidence, and were passed over: {', '.join(ignored[:5])}."
+    return note.model_copy(update={"message": message, "fix": FIXES.get(note.code, note.fix)})
 
 
 def _settled(preparation: Preparation, step: str) -> str:
@@ -105,7 +112,7 @@ def _settled(preparation: Preparation, step: str) -> str:
         return f"{_task_key(preparation, case)}: {counted(counts.tasks, 'task')}."
     if case and step == "outcomes":
         return f"Labelled: {counts.labelled:,} of {counted(counts.tasks, 'task')}."
-    return ""
+    return "As you entered it." if preparation.origins.get(step) is Origin.ANSWERED else ""
 
 
 def _task_key(preparation: Preparation, case: Case) -> str:
@@ -142,6 +149,13 @@ def manifest_of(draft: Draft, preparation: Preparation) -> Manifest:
     own = preparation.inventory.manifest
     manifest: Manifest = laid_over(own, "manifest", facts(own, draft.answers, draft.earlier), "manifest")
     return manifest
+
+
+def held_back(case: Case) -> str:
+    """What the grounds rule out, said without giving the verdict away."""
+    if any(ground.doubts_cost_or_date for ground in case.grounds):
+        return "Its cost or date is in doubt, so reviewers could sign this only as STOP."
+    return "As it stands, reviewers could not sign this as SCALE." if case.grounds else ""
 
 
 def consumed(case: Case) -> list[Fact]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from assurance.presentation.figures import METRICS, written
 from assurance.presentation.numbers import usd
-from assurance.presentation.verdicts import STATUS_WORDS
+from assurance.presentation.verdicts import gate_rows
 from portal.assumptions.models import Kind
 from portal.files.store import local_path
 from portal.refusals import Invalid
@@ -53,9 +53,7 @@ def _case(version: Version, keys: Collection[str]) -> list[Anchored]:
 
 
 def _gates(version: Version, keys: Collection[str]) -> list[Anchored]:
-    return [
-        Anchored(gate.id, gate.title, f"{STATUS_WORDS[gate.status]}. {gate.message}") for gate in version.case.gates
-    ]
+    return [Anchored(row.gate.id, row.gate.title, f"{row.status}. {row.summary}") for row in gate_rows(version.case)]
 
 
 def _figures(version: Version, keys: Collection[str]) -> list[Anchored]:

@@ -129,6 +129,11 @@ def mentioned(workload: Workload, body: str) -> list[User]:
     return [member for member in members if names & {handle(member), member.email.lower()}]
 
 
+def unknown_mentions(workload: Workload, body: str) -> list[str]:
+    known = {name for user in mentioned(workload, body) for name in (handle(user), user.email.lower())}
+    return sorted(set(MENTION.findall(body.lower())) - known)
+
+
 def _require_blocker(workload: Workload, user: User, role: Role) -> None:
     if role not in SIGNING_ROLES:
         raise Invalid("not_a_signing_role", "Only engineering, finance and risk can block signing.", "blocking_role")

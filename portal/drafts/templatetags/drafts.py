@@ -23,5 +23,5 @@ def carry_on(context: template.Context, version: Version) -> dict[str, Any]:
     return {
         "workload": version.workload,
         "upload": version.upload if may_upload else None,
-        "reason": "Forms ask for what is missing, with no file to write.",
+        "reason": "The guided upload starts from these files, and asks for what is missing.",
     }

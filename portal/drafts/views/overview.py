@@ -80,7 +80,13 @@ def check(request: SignedInRequest, draft: Draft, preparation: Preparation) -> H
         return redirect(draft)
     given = showing.answers_given(draft, preparation, preparation.case)
     sections = [(item, given.get(item.step.id)) for item in showing.items(draft, preparation)]
-    return render(request, "drafts/check.html", {"draft": draft, "case": preparation.case, "sections": sections})
+    context = {
+        "draft": draft,
+        "case": preparation.case,
+        "sections": sections,
+        "held_back": showing.held_back(preparation.case),
+    }
+    return render(request, "drafts/check.html", context)
 
 
 @require_POST

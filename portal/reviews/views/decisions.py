@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
+from assurance.presentation.verdicts import gate_rows
 from assurance.verdict import GateStatus
 from portal.accounts.access import require_role
 from portal.accounts.freshness import authenticated_at, is_fresh, reauthentication_url
@@ -77,7 +78,7 @@ def propose(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
         "form": form,
         "conditions": conditions,
         "ceiling": limit,
-        "not_passed": [gate for gate in version.case.gates if gate.status != GateStatus.PASS],
+        "not_passed": [row for row in gate_rows(version.case) if row.gate.status != GateStatus.PASS],
         "signed": review.signatures.standing(),
     }
     return render(request, "reviews/propose.html", context)

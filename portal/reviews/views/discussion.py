@@ -2,11 +2,13 @@
 
 from functools import partial
 
+from django.contrib import messages
 from django.db.models import F
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from assurance.presentation.text import shorten
 from portal.accounts.access import is_allowed
 from portal.accounts.models import SIGNING_ROLES, Role, User
 from portal.pages import Action, SignedInRequest, action_page, paginate, posted, refusals_as_messages, refusals_on
@@ -42,7 +44,9 @@ def new_thread(request: SignedInRequest, slug: str, number: int) -> HttpResponse
     form = ThreadForm(_blocking_roles(request.user, version.workload), posted(request), initial={"blocking_role": ""})
     if form.is_valid():
         with refusals_on(form):
-            return redirect(threads.open_thread(version, request.user, anchor, anchored.key, **form.cleaned_data))
+            thread = threads.open_thread(version, request.user, anchor, anchored.key, **form.cleaned_data)
+            _warn_of_unknown_mentions(request, version.workload, form)
+            return redirect(thread)
     earlier = Thread.objects.on(version).filter(anchor=anchor, key=anchored.key).order_by("-pk")
     page = paginate(request, with_comments(earlier), THREADS_A_PAGE)
     context = {
@@ -61,7 +65,8 @@ def thread_page(request: SignedInRequest, slug: str, thread_id: int) -> HttpResp
     if form.is_valid():
         with refusals_on(form):
             comment = threads.reply(thread, request.user, form.cleaned_data["body"])
-            return redirect(f"{thread.get_absolute_url()}#comment-{comment.pk}")
+            warned = _warn_of_unknown_mentions(request, thread.workload, form)
+            return redirect(thread.get_absolute_url() + ("" if warned else f"#comment-{comment.pk}"))
     version = thread.resolved_on or thread.workload.latest_version or thread.version
     context = {
         "version": version,
@@ -94,6 +99,14 @@ def edit_comment(request: SignedInRequest, slug: str, comment_id: int) -> HttpRe
     action = Action("Edit your comment", "What it said before stays on the record.", "Save", "Your comment is changed.")
     edit = partial(threads.edit_comment, comment, request.user)
     return action_page(request, action, form, edit, comment.thread.get_absolute_url(), comment.thread)
+
+
+def _warn_of_unknown_mentions(request: SignedInRequest, workload: Workload, form: CommentForm) -> bool:
+    if unknown := threads.unknown_mentions(workload, form.cleaned_data["body"]):
+        names = ", ".join(f"@{shorten(name, 60)}" for name in unknown[:5])
+        advice = "To tell someone, edit your comment and give their e-mail address after the @."
+        messages.warning(request, f"Your comment is posted, but nobody in {workload.team} goes by {names}. {advice}")
+    return bool(unknown)
 
 
 def _blocking_roles(user: User, workload: Workload) -> list[Role]:

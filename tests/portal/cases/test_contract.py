@@ -47,5 +47,5 @@ def test_another_verdict_is_shown_and_the_approval_stands(page, signed):
     text = page("case", signed).text
 
     assert "today’s rules would not give this verdict" in text
-    assert "It gives SCALE." in text
+    assert "They give SCALE." in text
     assert Approval.objects.with_standing().get().standing == "valid"

@@ -184,3 +184,30 @@ def test_checking_the_answers_shows_the_change_proposed_and_signers_hear_of_it(c
     for page in ("cases:case", "renewals:difference", "reviews:review"):
         assert "settle them before signing" in client.get(reverse(page, args=["refunds", renewal.number])).text
     assert "settle them" not in client.get(version.get_absolute_url()).text
+
+
+def test_a_missing_value_is_asked_for_before_there_is_a_policy_and_never_passes_for_a_figure(client, workload):
+    files = world.bundle(policy=None)
+    files["outcomes.csv"] = files["outcomes.csv"].replace(b",8,", b",,")
+    draft = start(workload, files)
+    assert "Some acceptable tasks have no value" in client.get(draft.url("allocation")).text
+
+    draft = answer(draft, assumptions={"policy": world.POLICY})
+
+    assert client.get(draft.url("allocation")).text.count("Some acceptable tasks have no value") == 1
+    assert client.get(submitted(draft).get_absolute_url()).text.count("Worst case: data is missing") == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "warning"), [({"days_ago": 200}, "only as STOP"), ({"attestations": None}, "not sign this as SCALE")]
+)
+def test_checking_the_answers_says_what_could_not_be_signed(client, workload, options, warning):
+    draft = start(workload, world.bundle(**options))
+
+    assert warning in client.get(reverse("drafts:check", args=["refunds", draft.pk])).text
+
+
+def test_a_file_that_is_no_evidence_is_named(client, workload):
+    draft = start(workload, {"report.pdf": b"%PDF-1.7"})
+
+    assert "were passed over: report.pdf" in client.get(draft.get_absolute_url()).text

@@ -137,3 +137,11 @@ def test_the_last_signer_is_not_told_that_they_can_withdraw(as_finance, version)
 
 def test_a_review_names_the_roles_that_nobody_holds(as_finance, version):
     assert "has no engineering reviewer and no risk reviewer" in as_finance.get(url("review", 1)).text
+
+
+def test_a_mention_that_reaches_nobody_is_pointed_out(as_finance, version, engineer):
+    body = f"@{engineer.email} and @treasury, is this right?"
+
+    page = as_finance.post(url("new-thread", 1), {"body": body}, follow=True)
+
+    assert "goes by @treasury. " in page.text
