@@ -71,7 +71,9 @@ def _on_database(bench: Bench, database: str, folder: Path, **settings: str) -> 
             where = f"{database}, {Workload.objects.count():,} workloads, {Version.objects.count():,} versions"
             requests = REQUESTS_A_REPEAT * (bench.repeats if size == WORKLOADS else 1)
             for person in (estate.of_one_team, estate.of_all_teams):
-                timings = list(_time_routes(portal, server, reader(person), addresses(estate), requests))
+                left_out = EXPORTS if person is estate.of_one_team or size > WORKLOADS else ()
+                routes = {route: address for route, address in addresses(estate).items() if route not in left_out}
+                timings = list(_time_routes(portal, server, reader(person), routes, requests))
                 yield from _report(f"{where}, {person.name.lower()}", timings, has_target=size == WORKLOADS)
 
 
@@ -110,4 +112,5 @@ def _report(where: str, timings: list[Timing], has_target: bool) -> Iterator[Res
         f"at most {most_queries} queries; slowest: {', '.join(map(str, read[:SLOWEST_NAMED]))}"
     )
     yield Result(f"Pages: {where}", measured, f"p95 < {TARGET_MS} ms" * has_target, not (slow and has_target))
-    yield Result(f"Exports: {where}", f"slowest: {next(timing for timing in timings if timing.route in EXPORTS)}")
+    if exports := [str(timing) for timing in timings if timing.route in EXPORTS and "api:" not in timing.route]:
+        yield Result(f"Exports: {where}", ", ".join(exports))

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.apps import apps
 from django.core.management.color import no_style
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import Max, Model, Q
 
 from portal.accounts.models import Team, User
@@ -19,6 +19,9 @@ Rows = dict[type[Model], list[int]]
 
 NOT_COPIED = (Item, Seal)
 COST_CENTRES = 120
+# A gigabyte of cache for SQLite, and no checks of foreign keys for PostgreSQL.
+FOR_BULK = {"sqlite": "PRAGMA cache_size = -1000000", "postgresql": "SET session_replication_role = replica"}
+AFTERWARDS = {"sqlite": "PRAGMA cache_size = -2000", "postgresql": "RESET session_replication_role"}
 
 
 def copy_workloads(originals: Sequence[Workload], times: int, teams: Sequence[Team], owners: Sequence[User]) -> None:
@@ -30,9 +33,8 @@ def copy_workloads(originals: Sequence[Workload], times: int, teams: Sequence[Te
     rows = _belonging_to(originals)
     base = 1 + max(model._base_manager.aggregate(last=Max("pk"))["last"] for model in rows)
     dealt = {(Team, teams[0].pk): len(teams), (User, owners[0].pk): len(owners)}
-    with connection.constraint_checks_disabled(), transaction.atomic(), connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            cursor.execute("SET LOCAL session_replication_role = replica")  # Checks no foreign key.
+    with connection.constraint_checks_disabled(), connection.cursor() as cursor:
+        cursor.execute(FOR_BULK[connection.vendor])
         for model, ids in rows.items():
             fields = model._meta.concrete_fields
             cursor.execute(
@@ -44,6 +46,7 @@ def copy_workloads(originals: Sequence[Workload], times: int, teams: Sequence[Te
             )
         for statement in connection.ops.sequence_reset_sql(no_style(), list(rows)):
             cursor.execute(statement)
+        cursor.execute(AFTERWARDS[connection.vendor])
         last = Event.objects.all()[0].sequence
         Head.objects.update(sequence=last)
         Bookmark.objects.update(sequence=last)

@@ -1,13 +1,16 @@
 """The web server."""
 
+import gc
 import socket
 from typing import Any
 
 from django.conf import settings
+from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
 THREADS = 8
+OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 class WebServer(BaseApplication):
@@ -34,6 +37,10 @@ class WebServer(BaseApplication):
     def load(self) -> Any:
         from portal.wsgi import application
 
+        get_resolver().check()  # Imports every view.
+        # The command line's rare collections would stall a request for half a second. What is loaded by now stays.
+        gc.freeze()
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         return application
 
 
