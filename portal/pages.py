@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.utils.deprecation import MiddlewareMixin
 
 from assurance.errors import Refusal
 from portal.accounts.models import User
@@ -115,3 +116,10 @@ class RefusalMiddleware:
         if isinstance(error, Refused):
             return render(request, "refused.html", {"refusal": error}, status=error.status)
         return None
+
+
+class LargeNumberMiddleware(MiddlewareMixin):
+    """SQLite raises an error at a number past 64 bits. The largest that it takes names nothing either, so is a 404."""
+
+    def process_view(self, request: HttpRequest, view: object, args: object, kwargs: dict[str, Any]) -> None:
+        kwargs |= {name: min(value, 2**63 - 1) for name, value in kwargs.items() if isinstance(value, int)}

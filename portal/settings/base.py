@@ -58,6 +58,7 @@ MIDDLEWARE = [
     "portal.accounts.sign_in.middleware.SecondFactorMiddleware",
     "portal.accounts.reading.RememberGrantsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "portal.pages.LargeNumberMiddleware",
     "portal.pages.RefusalMiddleware",
 ]
 

@@ -1,5 +1,4 @@
 import itertools
-from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from zipfile import ZipFile
 
@@ -11,9 +10,10 @@ from portal.operations.backup.tables import backed_up
 from portal.workloads.models import Upload, Version
 from portal.workloads.services import create_workload
 from tests import world
-from tests.faults.production import all_jobs_done
+from tests.faults.production import all_jobs_done, at_once
 from tests.processes.attachment import attached
 from tests.processes.portal import Portal
+from tests.processes.running import wait_until
 
 
 def test_a_backup_taken_under_load_restores_to_an_empty_machine(portal, version, team, engineer, visit, tmp_path):
@@ -25,16 +25,18 @@ def test_a_backup_taken_under_load_restores_to_an_empty_machine(portal, version,
     def keep_uploading():
         for batch in itertools.count():
             assert uploader.upload(busy, world.bundle(batch=f"b{batch}-")).status_code == 202
-            if enough.wait(0.1):
+            # Always some work in flight, but no backlog that a slow machine would take minutes to clear.
+            wait_until(lambda: Upload.objects.filter(state="waiting").count() < 2, "the workers to catch up")
+            if enough.wait(0.4):
                 return
 
-    with ThreadPoolExecutor() as pool:
-        load = pool.submit(keep_uploading)
+    def back_up():
         try:
             portal.run("backup", tmp_path / "backup.zip")
         finally:
             enough.set()
-        load.result()
+
+    at_once(keep_uploading, back_up)
     all_jobs_done()
 
     with Portal(tmp_path / "new", JOB_LEASE_SECONDS=5) as new:

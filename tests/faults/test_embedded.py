@@ -1,6 +1,7 @@
 """`countersign serve` with nothing else installed."""
 
 import json
+import shutil
 import signal
 import socket
 
@@ -16,8 +17,16 @@ from tests.processes.portal import Portal
 from tests.processes.running import is_alive, listens, wait_until
 
 
+@pytest.fixture(scope="module")
+def migrated(tmp_path_factory):
+    portal = Portal(tmp_path_factory.mktemp("migrated"))
+    portal.run("migrate")
+    return portal.data_dir
+
+
 @pytest.fixture
-def portal(tmp_path, django_db_blocker):
+def portal(migrated, tmp_path, django_db_blocker):
+    shutil.copytree(migrated, tmp_path / "data")
     with django_db_blocker.unblock(), Portal(tmp_path, JOB_LEASE_SECONDS=5) as portal:
         yield portal
 
@@ -53,7 +62,6 @@ def test_nothing_outlives_a_supervisor_that_is_killed(portal):
 
 
 def test_the_demo_and_a_real_portal_never_share_a_database(portal):
-    portal.run("migrate")
     with attached(portal):
         world.person("Real Person")
         assert "has real accounts" in portal.run("demo", "--port", 0, expect=2).stderr
