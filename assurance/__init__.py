@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from assurance.collector import collector_paused
+
 if TYPE_CHECKING:
     from assurance.agreement import attest
     from assurance.audit.notes import behind
@@ -49,4 +51,5 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    with collector_paused():
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,9 +1,7 @@
 """From exports to events."""
 
-import gc
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from itertools import islice
 from types import ModuleType
@@ -13,6 +11,7 @@ import polars as pl
 
 from assurance import schema
 from assurance.assumptions import Manifest
+from assurance.collector import collector_paused
 from assurance.errors import Problem, Problems, Refusal
 from assurance.importers import results, scores, tasks
 from assurance.importers.events import events_frame
@@ -30,19 +29,7 @@ def _unwatched(done: int, total: int) -> None:
     pass
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Records make no cycles, and the collector's searches among millions of them would double the time."""
-    running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if running:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def import_traces(
     files: Sequence[EvidenceFile], manifest: Manifest, limits: Limits = DEFAULT_LIMITS, progress: Progress = _unwatched
 ) -> results.Imported:
@@ -67,7 +54,7 @@ def import_traces(
     )
 
 
-@_collector_paused()
+@collector_paused()
 def choices(
     files: Sequence[EvidenceFile], limits: Limits = DEFAULT_LIMITS
 ) -> tuple[list[tasks.TaskKeyChoice], list[str]]:
