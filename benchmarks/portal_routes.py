@@ -120,7 +120,7 @@ def _special_values(estate: Estate, values: dict[str, Any]) -> dict[str, dict[st
 
 def _queries() -> dict[str, list[str]]:
     as_of = f"as_of={timezone.localdate() - timedelta(days=100)}"
-    register = ["", "q=agent+7", "standing=expiring&sort=-expires_on", "conditions=overdue", "sort=standing"]
+    register = ["", "q=agent+subject", "standing=expiring&sort=-expires_on", "conditions=overdue", "sort=standing"]
     register += [as_of, f"{as_of}&review=open&sort=verdict"]
     return {
         "workloads:home": ["", "all", "page=9999"],

@@ -40,12 +40,12 @@ TREND_VERSIONS = 12
 
 @require_safe
 def home(request: SignedInRequest) -> HttpResponse:
-    user = request.user
-    waiting, more = waiting_for(user, ALL_THAT_WAITS) if "all" in request.GET else waiting_for(user)
+    user, in_full = request.user, "all" in request.GET
+    waiting, more = waiting_for(user, ALL_THAT_WAITS) if in_full else waiting_for(user)
     context = {
         "waiting": waiting,
         "more_waiting": more,
-        "page_obj": paginate(request, KeysFirst(register(user))),
+        "page_obj": None if in_full else paginate(request, KeysFirst(register(user))),
         "can_create": Team.objects.visible_to(user, *UPLOADING_ROLES).exists(),
     }
     return render(request, "workloads/home.html", context)

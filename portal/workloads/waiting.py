@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from assurance.presentation.numbers import day
+from assurance.presentation.text import shorten
 from portal.accounts.models import SIGNING_ROLES, UPLOADING_ROLES, Grant, Role, Team, User
 from portal.assumptions.models import Kind, Pin, Revision
 from portal.board.models import Meeting
@@ -19,6 +20,7 @@ from portal.reviews.models import Approval, Condition, Review, Signature, Standi
 from portal.workloads.models import Upload
 
 SHOWN_OF_EACH = 5
+LONGEST_QUOTE = 200
 MEETING_NOTICE = timedelta(days=14)
 
 
@@ -59,7 +61,7 @@ def reviews_to_sign(user: User) -> QuerySet[Review]:
     given = signatures.order_by().values("review").annotate(count=Count("pk")).values("count")
     approvals = Approval.objects.filter(workload=OuterRef("version__workload"))
     reviews = reviews.exclude(version__uploaded_by=user).annotate(signed=Subquery(given), is_renewal=Exists(approvals))
-    return reviews.select_related("version__workload").order_by("due_on", "pk")
+    return reviews.select_related("version__workload").defer("version__figures").order_by("due_on", "pk")
 
 
 def _signature(review: Any) -> Item:
@@ -98,7 +100,7 @@ def threads_to_resolve(user: User) -> QuerySet[Thread]:
 
 
 def _thread(thread: Thread) -> Item:
-    detail = f"“{thread}” blocks signing until someone in your role resolves it."
+    detail = f"“{shorten(thread.subject, LONGEST_QUOTE)}” blocks signing until someone in your role resolves it."
     return Item("resolve", f"Resolve a thread on {thread.workload}", detail, thread.get_absolute_url(), "Blocking")
 
 
@@ -161,7 +163,14 @@ def _condition(condition: Condition) -> Item:
     workload = condition.review.version.workload
     status = "Overdue" if condition.is_overdue else f"Due {day(condition.due_on)}"
     title = f"Meet a condition of {workload}"
-    return Item("condition", title, condition.text, workload.get_absolute_url(), status, condition.is_overdue)
+    return Item(
+        "condition",
+        title,
+        shorten(condition.text, LONGEST_QUOTE),
+        workload.get_absolute_url(),
+        status,
+        condition.is_overdue,
+    )
 
 
 def meetings_to_chair(user: User) -> QuerySet[Meeting]:
