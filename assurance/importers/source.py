@@ -13,7 +13,7 @@ import msgspec
 
 from assurance.errors import Problem, Refusal
 from assurance.reading.documents import check_depth
-from assurance.reading.files import EvidenceFile
+from assurance.reading.files import SCAN_BYTES, EvidenceFile
 from assurance.reading.limits import Limits
 from assurance.reading.tables import RawTable
 
@@ -65,7 +65,7 @@ class Source:
 
     def records(self, shape: type[T]) -> Iterator[T]:
         """The records of a JSON document, a list or JSON Lines, moving `place` to each in turn."""
-        for number, document in enumerate(self.documents(self.file.utf8(), shape | list[shape])):  # type: ignore[valid-type]
+        for number, document in enumerate(self.documents(self.file.mapped(), shape | list[shape])):  # type: ignore[valid-type]
             if type(document) is list:
                 for index, record in enumerate(document):
                     self.place = (self, number, index)
@@ -74,14 +74,14 @@ class Source:
                 self.place = (self, number, None)
                 yield document
 
-    def documents(self, text: bytes, shape: Any, member: str | None = None) -> list[Any]:
+    def documents(self, text: bytes | memoryview, shape: Any, member: str | None = None) -> list[Any]:
         """Parses only the fields of `shape`, so message text is stepped over and never becomes an object."""
         self._check_depth(text)
         with suppress(msgspec.DecodeError, UnicodeDecodeError):
             return _decoder(shape).decode_lines(text)
         # The standard parser knows where it is, and takes the NaN and the half surrogates that real exports hold.
         found = []
-        for line, document in self._parse_slowly(text, member):
+        for line, document in self._parse_slowly(bytes(text), member):
             try:
                 found.append(_decoder(shape).decode(json.dumps(document, ensure_ascii=False).encode(errors="replace")))
             except msgspec.ValidationError as error:
@@ -89,12 +89,13 @@ class Source:
                 raise self._refusal(f"{fault}.", line, member, path.strip("`")) from None
         return found
 
-    def _check_depth(self, text: bytes) -> None:
+    def _check_depth(self, text: bytes | memoryview) -> None:
         # Telling a prompt's brackets from the document's costs more than parsing, so it is done only when in doubt.
+        pieces = (bytes(text[start : start + SCAN_BYTES]) for start in range(0, len(text), SCAN_BYTES))
         try:
-            check_depth(text.translate(None, NOT_BRACKETS), self.limits, self.file.name)
+            check_depth(b"".join(piece.translate(None, NOT_BRACKETS) for piece in pieces), self.limits, self.file.name)
         except Refusal:
-            check_depth(text, self.limits, self.file.name)
+            check_depth(bytes(text), self.limits, self.file.name)
 
     def _parse_slowly(self, data: bytes, member: str | None) -> Iterator[tuple[int, Any]]:
         text = data.decode(errors="replace")

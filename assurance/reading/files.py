@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import mmap
 import re
 import sys
 import zipfile
@@ -19,6 +20,7 @@ HEAD_BYTES = 64 * 1024
 HELD_BYTES = 16 * 1024
 SCAN_BYTES = 256 * 1024
 BLOCK_BYTES = 8 * 1024**2
+MAPPED_BYTES = 16 * 1024**2
 MAX_LINE_BYTES = 64 * 1024**2
 DAMAGE = (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error)
 LINE_END = re.compile(rb"\n|\r(?=[^\n])")
@@ -66,6 +68,13 @@ class EvidenceFile:
         """The whole text as UTF-8 with no byte order mark, however it was saved."""
         with self._text() as stream:
             return stream.read()
+
+    def mapped(self) -> bytes | memoryview:
+        """As `utf8`, without copying a large file. Each map keeps a descriptor open, so smaller ones are read."""
+        if self.size < MAPPED_BYTES or self._recoded is not None:
+            return self.utf8()
+        with self._text() as stream:
+            return memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))[stream.tell() :]
 
     def count(self, *marks: bytes, within: int = sys.maxsize) -> int:
         """How often the commonest of these occurs in the text's first bytes. One that two reads split is missed."""

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Raw, Struct
 from msgspec.json import decode
 
-from assurance.importers.formats.span_attributes import NAMESPACES, READ, described, is_read
+from assurance.importers.formats.span_attributes import ATTRIBUTES, NAMESPACES, READ, described, is_read
 from assurance.importers.recognition import is_protobuf
 from assurance.importers.source import NOTHING, Source, Unreadable
 from assurance.importers.spans import Span, Time
@@ -151,12 +151,25 @@ def _attributes(holder: Resource, everything: bool) -> dict[str, Any]:
         return {
             item.key: _plain(decode(item.value)) for item in stated if (everything or is_read(item.key)) and item.value
         }
-    found = {key: decode(stated[key]) for key in (stated if everything else filter(is_read, stated))}
-    if everything or not NAMESPACES.isdisjoint(found):
-        nested, found = found, {}
-        for key, value in nested.items():
-            _add(found, key, value)
+    values, arguments, is_nested = _keys_read(tuple(stated))
+    found: dict[str, Any] = {}
+    if everything or is_nested:
+        for key in stated if everything else values + arguments:
+            _add(found, key, decode(stated[key]))
+        return found
+    for key in values:
+        found[key] = decode(stated[key])
+    # On any span but a tool's this is a prompt, so it is left unparsed.
+    for key in arguments:
+        found[key] = stated[key]
     return found
+
+
+@lru_cache(maxsize=1024)
+def _keys_read(keys: tuple[str, ...]) -> tuple[list[str], list[str], bool]:
+    """Those that hold a tool's arguments come second. Last is whether any holds further attributes."""
+    arguments = [key for key in keys if key in ATTRIBUTES["arguments"]]
+    return [key for key in keys if is_read(key) and key not in arguments], arguments, not NAMESPACES.isdisjoint(keys)
 
 
 def _add(found: dict[str, Any], key: str, value: Any) -> None:

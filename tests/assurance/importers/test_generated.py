@@ -137,3 +137,15 @@ def test_deep_nesting_is_refused_but_brackets_in_a_prompt_are_not(tmp_path, dept
 def test_too_many_records_are_refused(tmp_path):
     with pytest.raises(Refusal, match=r"t\.json.*MAX_EVENTS"):
         load_bundle(write(tmp_path, {"t.json": [span(name) for name in "abc"]}), limits=Limits(max_events=2))
+
+
+def test_a_mapped_file_reads_as_a_copied_one(tmp_path, monkeypatch):
+    path, _ = write_export(tmp_path, "openinference", 20_000)
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes())
+    copied = load_bundle(path).events
+    monkeypatch.setattr("assurance.reading.files.MAPPED_BYTES", 0)
+
+    assert load_bundle(path).events.equals(copied)
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(Refusal, match="cut off"):
+        load_bundle(path)
