@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -49,7 +49,7 @@ def command(
 ) -> None:
     """Compare configurations on the same tasks, and say whether to adopt a cheaper one."""
     paths = [reference, *candidates]
-    runs = {}
+    runs: dict[str, tuple[Any, Any]] = {}
     for name, path in zip(_names(paths), paths, strict=True):
         bundle = read_bundle([path])
         with working(f"Evaluating run {len(runs) + 1} of {len(paths)}"):

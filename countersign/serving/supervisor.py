@@ -11,7 +11,7 @@ from multiprocessing.process import BaseProcess
 from time import monotonic, sleep
 from typing import Any
 
-from celery.platforms import set_pdeathsig
+from celery.platforms import set_pdeathsig  # type: ignore[attr-defined]
 from django.db import connections
 
 logger = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from portal.accounts.access import require_administrator
-from portal.accounts.models import Grant, Invitation, Role, Team, User
+from portal.accounts.models import Grant, Invitation, InvitationQuerySet, Role, Team, User
 from portal.ui.forms import yes_or_no
 
 
@@ -22,7 +22,7 @@ def get_grant(administrator: User, person_id: int, grant_id: int) -> Grant:
     return get_object_or_404(get_person(administrator, person_id).grants, pk=grant_id)
 
 
-def invitations(administrator: User) -> QuerySet[Invitation]:
+def invitations(administrator: User) -> InvitationQuerySet:
     require_administrator(administrator)
     return Invitation.objects.select_related("team", "invited_by")
 

@@ -66,7 +66,8 @@ class RowForm(TermsForm):
     """One of a list. Left blank, it is ignored."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options | {"empty_permitted": True})
+        options["empty_permitted"] = True
+        super().__init__(*args, **options)
 
 
 RowForms = forms.formset_factory(RowForm, extra=0, max_num=MAX_ROWS, validate_max=True, can_delete=True)

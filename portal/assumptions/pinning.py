@@ -24,7 +24,7 @@ def propose_own_copies(upload: Upload, own: Assumptions) -> dict[Kind, Revision]
             assumption__kind=kind,
             state=Revision.State.PROPOSED,
             upload__isnull=False,
-        ).exclude(pk=proposals[kind].pk if kind in proposals else None).update(state=Revision.State.SUPERSEDED)
+        ).exclude(pk__in=[revision.pk for revision in proposals.values()]).update(state=Revision.State.SUPERSEDED)
     return proposals
 
 

@@ -64,12 +64,13 @@ class ComparedRevisionSerializer(RevisionSerializer):
     @extend_schema_field(ChangeSerializer(many=True))
     def get_changes(self, revision: Revision) -> Any:
         earlier = compared_with(revision)
-        return ChangeSerializer(changes(revision.kind, earlier and earlier.document, revision.document), many=True).data
+        found = changes(revision.kind, earlier.document if earlier else None, revision.document)
+        return ChangeSerializer(found, many=True).data
 
 
 class NewRevisionSerializer(serializers.Serializer):
     document = serializers.JSONField(help_text="As a bundle's file would hold it.")
-    source = serializers.CharField(max_length=MAX_SOURCE)
+    source = serializers.CharField(max_length=MAX_SOURCE)  # type: ignore[assignment]
     attachments = serializers.ListField(child=serializers.FileField(), default=list, help_text="Multipart only.")
 
 

@@ -16,9 +16,9 @@ class Channel(filesystem.Channel):
     def get_table(self, exchange: str) -> Any:
         return self.state.exchanges[exchange]["table"]  # type: ignore[index]
 
-    def _put(self, queue: str, message: Any, **options: Any) -> None:
+    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:  # type: ignore[override]
         draft = Path(self.data_folder_out, f"{time_ns()}_{uuid4()}.draft")
-        draft.write_text(dumps(message))
+        draft.write_text(dumps(payload))
         draft.rename(draft.with_suffix(f".{queue}.msg"))
 
 

@@ -35,7 +35,7 @@ def with_values_now(threads: Iterable[Thread], version: Version) -> list[tuple[T
     """Each thread with its subject's value in this version."""
     threads = list(threads)
     carried_over = [thread for thread in threads if thread.version_id != version.pk]
-    values = {}
+    values: dict[tuple[str, str], str] = {}
     for anchor in {thread.anchor for thread in carried_over}:
         keys = {thread.key for thread in carried_over if thread.anchor == anchor}
         values |= {(anchor, found.key): found.value for found in FINDERS[Anchor(anchor)](version, keys)}

@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from django import forms
+from django.http import QueryDict
 
 from portal.accounts.models import Role, Team, User
 from portal.api.fields import LARGEST_COUNT
@@ -63,7 +64,7 @@ class ConditionForm(forms.Form):
         cast(forms.ModelChoiceField, self.fields["owner"]).queryset = User.objects.holding(team)
 
 
-class BaseConditionForms(forms.BaseFormSet):  # type: ignore[type-arg]
+class BaseConditionForms(forms.BaseFormSet):
     def add_fields(self, form: ConditionForm, index: int | None) -> None:
         super().add_fields(form, index)
         if "DELETE" in form.fields:
@@ -92,8 +93,8 @@ class DueDateForm(forms.Form):
 class ObjectionForm(ReasonForm):
     role = forms.TypedChoiceField(label="Acting as", coerce=Role)
 
-    def __init__(self, roles: Sequence[Role], *args: Any) -> None:
-        super().__init__(*args, initial={"role": roles[0]})
+    def __init__(self, roles: Sequence[Role], data: QueryDict | None) -> None:
+        super().__init__(data, initial={"role": roles[0]})
         role = cast(forms.ChoiceField, self.fields["role"])
         if len(roles) == 1:
             role.widget = forms.HiddenInput()

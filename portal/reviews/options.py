@@ -46,7 +46,8 @@ def options_for(review: Review, user: User) -> Options:
     signatures = {signature.role: signature for signature in review.signatures.standing()}
     team = version.workload.team
     vacant = vacant_signing_roles([team])[team] if review.is_in_progress else []
-    seats, obstacle = [], ""
+    seats: list[Seat] = []
+    obstacle = ""
     for role in SIGNING_ROLES:
         signature = signatures.get(role)
         can_sign = role in held and signature is None

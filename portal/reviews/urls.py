@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from portal.reviews.views import approvals, decisions, discussion
 
@@ -13,7 +13,7 @@ of_a_version = [
     path("discussion/", discussion.discussion, name="discussion"),
     path("discussion/new/", discussion.new_thread, name="new-thread"),
 ]
-of_a_workload = [
+of_a_workload: list[URLPattern | URLResolver] = [
     path("versions/<int:number>/", include(of_a_version)),
     path("threads/<int:thread_id>/", discussion.thread_page, name="thread"),
     path("threads/<int:thread_id>/state/", discussion.change_thread, name="change-thread"),

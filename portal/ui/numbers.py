@@ -41,14 +41,14 @@ class NumberField(forms.DecimalField):
     def prepare_value(self, value: Any) -> Any:
         return f"{value:f}" if isinstance(value, Decimal) else value
 
-    def to_python(self, value: Any) -> Decimal | None:
+    def to_python(self, value: Any) -> Any:
         return super().to_python(_ungrouped(_typed(value)))
 
 
 class DollarsField(NumberField):
     default_error_messages = {"invalid": "Enter an amount in US dollars, such as 1250.50."}
 
-    def to_python(self, value: Any) -> Decimal | None:
+    def to_python(self, value: Any) -> Any:
         text = _typed(value)
         return super().to_python(DOLLARS.sub("", text, count=1).strip() or text)
 
@@ -67,7 +67,7 @@ class PercentField(NumberField):
         percent = value.scaleb(2)
         return f"{percent:f}%" if 0 < percent < 1 else f"{percent:f}"
 
-    def to_python(self, value: Any) -> Decimal | None:
+    def to_python(self, value: Any) -> Any:
         text = _typed(value)
         return super().to_python(text.removesuffix("%") or text)
 

@@ -104,7 +104,7 @@ class Immutable(models.Model):
     class Meta:
         abstract = True
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if not self._state.adding:
             raise TypeError(f"{self!r} is immutable.")
         super().save(**options)

@@ -5,7 +5,7 @@ from typing import Any
 
 import django_filters as filters
 from django import forms
-from django.db.models import F, Q, QuerySet, Value
+from django.db.models import Expression, F, Q, QuerySet, Value
 from django.db.models.functions import Lower, StrIndex
 from django.http import HttpRequest
 from django.utils import timezone
@@ -27,7 +27,7 @@ def _ranked(field: str, values: Any) -> StrIndex:
     return StrIndex(Value(" ".join(values)), field)
 
 
-ORDERS = {
+ORDERS: dict[str, F | Expression] = {
     "name": Lower("name"),
     "verdict": _ranked("verdict", [Verdict.STOP, Verdict.INCOMPLETE, Verdict.ASSIST, Verdict.SCALE]),
     "review": _ranked("review_state", Review.State.values),
@@ -75,7 +75,7 @@ class WorkloadFilter(filters.FilterSet):
         return None if day == timezone.localdate() else day
 
     def filter_queryset(self, workloads: QuerySet[Workload]) -> Any:
-        return super().filter_queryset(as_they_stand(workloads, self.as_of_day and end_of(self.as_of_day)))
+        return super().filter_queryset(as_they_stand(workloads, end_of(self.as_of_day) if self.as_of_day else None))
 
     def applied_elsewhere(self, rows: Any, name: str, value: object) -> Any:
         return rows

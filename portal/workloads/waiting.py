@@ -54,7 +54,7 @@ def reviews_to_sign(user: User) -> QuerySet[Review]:
     lacks_my_role = Q()
     for role in SIGNING_ROLES:
         in_my_team = Q(version__workload__team__in=Team.objects.visible_to(user, role))
-        lacks_my_role |= in_my_team & ~Exists(signatures.filter(role=role))
+        lacks_my_role |= in_my_team & Q(~Exists(signatures.filter(role=role)))
     reviews = Review.objects.filter(lacks_my_role, state=Review.State.OPEN, version__has_gaps=False)
     if not user.may_combine_roles:
         reviews = reviews.exclude(Exists(signatures.filter(signer=user)))

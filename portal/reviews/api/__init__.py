@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from portal.reviews.api import decisions, discussion
 
@@ -10,7 +10,7 @@ of_a_version = [
     path("review/withdraw-signature/", decisions.WithdrawSignature.as_view(), name="withdraw-signature"),
     path("threads/", discussion.Threads.as_view(), name="threads"),
 ]
-of_a_workload = [
+of_a_workload: list[URLPattern | URLResolver] = [
     path("versions/<int:number>/", include(of_a_version)),
     path("threads/<int:thread_id>/", discussion.OneThread.as_view(), name="thread"),
     path("threads/<int:thread_id>/block/", discussion.Block.as_view(), name="block-thread"),

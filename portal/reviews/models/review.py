@@ -54,8 +54,6 @@ class Review(models.Model):
 
     objects = ReviewQuerySet.as_manager()
 
-    is_renewal: bool  # Set by `reviews_to_sign`.
-
     def __str__(self) -> str:
         return f"Review of {self.version}"
 
@@ -97,7 +95,7 @@ class Review(models.Model):
     def digest(self) -> str:
         """What is signed. A page carries it, so that nobody signs something other than what they saw."""
         version = self.version
-        signed = {
+        signed: dict[str, Any] = {
             "workload": version.workload.slug,
             "version": version.number,
             "evidence_digest": version.evidence_digest,

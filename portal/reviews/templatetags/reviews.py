@@ -58,7 +58,7 @@ def _subject(version: Version, anchor: str, key: str) -> str:
 
 def _open_threads(context: Context, version: Version) -> dict[tuple[str, str], tuple[int, int]]:
     """By anchor, the open and the blocking threads. One query serves every link of a page."""
-    page = context.render_context.dicts[0]
+    page: dict[Any, Any] = context.render_context.dicts[0]
     cache_key = f"open_threads_{version.pk}"
     if cache_key not in page:
         groups = Thread.objects.on(version).filter(resolved_at=None).order_by().values_list("anchor", "key")
