@@ -23,7 +23,7 @@ def write_section(section: Section, out: Writer) -> None:
     out.paragraph(section.answer)
     out.facts([*((figure.label, figure.value) for figure in section.figures), *section.facts])
     for table in section.tables:
-        out.table(table)
+        out.table(table.without("Measure") if section.id == "gates" else table)  # To fit 80 columns.
 
 
 def _fact(figure: Figure) -> Fact:

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 from portal.accounts import lookups, teams
 from portal.accounts.access import require_administrator
 from portal.accounts.forms import TeamForm, TeamNameForm
-from portal.accounts.models import Team
+from portal.accounts.models import Invitation, Team
 from portal.pages import Action, SignedInRequest, action_page, paginate, posted
 
 
@@ -21,12 +21,11 @@ def listing(request: SignedInRequest) -> HttpResponse:
 @require_safe
 def team_page(request: SignedInRequest, slug: str) -> HttpResponse:
     team = lookups.get_team(request.user, slug)
+    invited = Invitation.objects.pending().filter(team=team).select_related("team")
     context = {
         "team": team,
         "page_obj": paginate(request, lookups.members(team), 100),
-        "invited": lookups.invitations(request.user).pending().filter(team=team)
-        if request.user.is_administrator
-        else (),
+        "invited": invited if request.user.is_administrator else (),
         "vacant": teams.vacant_signing_roles([team])[team],
         "enough_signers": teams.has_enough_signers(team),
     }
