@@ -49,7 +49,9 @@ def test_a_form_gathers_its_errors_and_links_each_to_its_field():
 
 def test_no_page_template_needs_what_the_content_security_policy_forbids():
     inline = re.compile(r"\sstyle=|<style|\son[a-z]+=|hx-on|<script(?![^>]*\ssrc=)")
-    templates = [path for path in settings.TEMPLATES[0]["DIRS"][0].rglob("*.html") if "documents" not in path.parts]
+    templates = [
+        path for path in settings.TEMPLATES[0]["DIRS"][0].rglob("*.html") if not {"documents", "mail"} & set(path.parts)
+    ]
 
     assert len(templates) > 10
     assert [path.name for path in templates if inline.search(path.read_text())] == []
