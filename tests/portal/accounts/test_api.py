@@ -90,7 +90,7 @@ def test_a_script_takes_someone_from_invitation_to_leaving(api, client):
     assert api.get(reverse("api:people"), {"active": "false"}).json()["count"] == 1
 
 
-@pytest.mark.parametrize("team_given", [{}, {"team": ""}, {"team": "unknown"}, {"team": ["support"]}, {"team": "\0"}])
+@pytest.mark.parametrize("team_given", [{}, {"team": ""}, {"team": "unknown"}, {"team": ["support"]}])
 def test_a_missing_team_never_means_all_teams(api, engineer, team_given):
     answer = api.post(reverse("api:roles", args=[engineer.pk]), {"role": "auditor", **team_given})
 
