@@ -1,0 +1,59 @@
+"""What a release stored opens, whole, in this one."""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from django.test import Client
+
+from assurance import __version__
+from portal.accounts.models import Role, User
+from portal.assumptions.models import Revision
+from portal.documents.delivery import version_pdf
+from portal.documents.models import Seal
+from portal.drafts.models import Draft
+from portal.trail.models import Event
+from portal.workloads.evaluation import evaluate_under
+from portal.workloads.models import Version
+from tests.processes.attachment import attached
+from tests.processes.portal import Portal
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
+
+
+def test_this_release_has_a_data_folder():
+    assert __version__ in [release.name for release in RELEASES]
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_its_data_folder_opens_whole(release, tmp_path, django_db_blocker):
+    expected, portal = json.loads((release / "expected.json").read_text()), Portal(tmp_path)
+    shutil.copytree(release / "data", portal.data_dir)
+
+    portal.run("migrate")
+    portal.run("check-integrity")
+
+    with django_db_blocker.unblock(), attached(portal):
+        browser, versions = Client(), Version.objects.all()
+        browser.force_login(User.objects.get(grants__role=Role.AUDITOR, grants__team__slug="zebra"))
+        assert [[one.number, one.case.verdict, one.case.evidence_digest] for one in versions] == expected["versions"]
+        for version in versions:
+            again = evaluate_under(version, version.case.assumptions, version.case.as_of)
+            assert (again.evidence_digest, again.metrics) == (version.evidence_digest, version.metrics)
+            for page in ("", "tasks/", "what-if/", "quality/", "discussion/", "decision/"):
+                assert browser.get(version.get_absolute_url() + page).status_code == 200
+        for revision in Revision.objects.all():
+            assert browser.get(revision.get_absolute_url()).status_code == 200
+        draft = Draft.objects.get()
+        browser.force_login(draft.author)
+        assert browser.get(draft.get_absolute_url()).status_code == 200
+        assert Event.objects.count() >= expected["trail_events"]
+
+        seal = Seal.objects.get()
+        pdf = version_pdf(seal.approval.version).content.read()
+        assert hashlib.sha256(pdf).hexdigest() == expected["pdf"]
+        (tmp_path / "case.pdf").write_bytes(pdf)
+        (tmp_path / "certificate.pem").write_text(seal.certificate.pem)
+    assert "VERIFIED" in portal.run("verify", "case.pdf", "--trust", "certificate.pem").stdout
