@@ -45,3 +45,9 @@ def main() -> None:
     except Refusal as refusal:
         print(refusal, file=sys.stderr)
         sys.exit(REFUSED)
+    except MemoryError:
+        print(
+            "There is not enough memory. One JSON list is read whole, so export a large one as JSON Lines.",
+            file=sys.stderr,
+        )
+        sys.exit(REFUSED)

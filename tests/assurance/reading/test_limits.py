@@ -52,3 +52,15 @@ def test_input_past_a_default_limit_is_refused_under_a_memory_cap(tmp_path, monk
     assert (run.returncode, run.stdout) == (2, "")
     assert run.stderr.startswith(name)
     assert f"COUNTERSIGN_MAX_{setting}" in run.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap.")
+def test_a_json_list_that_outgrows_the_memory_gives_no_traceback(tmp_path, monkeypatch):
+    rows = gzip.compress(b'{"task_id":"t","input_tokens":5},' * 10**6, 1)
+    (path := tmp_path / "traces.json.gz").write_bytes(gzip.compress(b"[") + rows * 12 + gzip.compress(b"{}]"))
+    monkeypatch.setenv("POLARS_MAX_THREADS", "2")
+
+    run = subprocess.run([sys.executable, "-c", CAPPED, "evaluate", path], capture_output=True, text=True)
+
+    assert run.returncode == 2
+    assert "JSON Lines" in run.stderr
