@@ -1,8 +1,21 @@
+import gc
+import os
+
 import pytest
 
 from portal.accounts.models import Role, Team
 from portal.workloads.services import create_workload
 from tests import world
+
+
+def pytest_configure():
+    # Several test processes already fill the cores. Conformance and the benchmarks run Polars on all of them.
+    os.environ.setdefault("POLARS_MAX_THREADS", "1")
+    gc.set_threshold(100_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection searches every imported module.
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests import world
 from tests.processes.attachment import attached, empty
-from tests.processes.portal import Portal
+from tests.processes.portal import LEAN, Portal
 
 DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 375, "height": 740}
 PATIENCE_MS = 30_000
@@ -35,7 +35,7 @@ def idle_portals():
 def portal(idle_portals, tmp_path_factory, django_db_blocker):
     """Empty at the start of each test. Its processes serve the next test too, unless its clock was moved."""
     if not idle_portals:
-        idle_portals.append(Portal(tmp_path_factory.mktemp("portal")))
+        idle_portals.append(Portal(tmp_path_factory.mktemp("portal"), **LEAN))
         idle_portals[0].serve()
     portal = idle_portals[0]
     with django_db_blocker.unblock(), attached(portal):

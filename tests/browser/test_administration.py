@@ -10,7 +10,7 @@ from portal.accounts.models import Role
 from tests import world
 from tests.browser.checks import check_page
 from tests.processes.attachment import attached
-from tests.processes.portal import Portal
+from tests.processes.portal import LEAN, Portal
 
 
 def press(page, name, role="button"):
@@ -67,7 +67,7 @@ class TestSingleSignOn:
                 "OIDC_CLIENT_SECRET": "secret",
                 "OIDC_GROUPS": json.dumps({"controllers": ["finance"]}),
             }
-            with Portal(tmp_path, **settings) as portal:
+            with Portal(tmp_path, **settings, **LEAN) as portal:
                 portal.serve()
                 with django_db_blocker.unblock(), attached(portal):
                     yield portal

@@ -13,14 +13,14 @@ from playwright.sync_api import expect
 
 from tests import pdfs, world
 from tests.browser.checks import check_page
-from tests.processes.portal import Portal
+from tests.processes.portal import LEAN, Portal
 from tests.processes.running import wait_until
 from tests.shared import ROOT, SHARED, needs_shared
 
 
 @pytest.fixture(scope="module")
 def portal(tmp_path_factory):
-    with Portal(tmp_path_factory.mktemp("demo")) as portal:
+    with Portal(tmp_path_factory.mktemp("demo"), **LEAN) as portal:
         portal.serve("demo")
         portal.settings["TOKEN"] = json.loads((portal.data_dir / "demo-accounts.json").read_text())["token"]
         yield portal

@@ -14,7 +14,7 @@ from portal.reviews.models import Anchor
 from tests import world
 from tests.browser.checks import check_page
 from tests.processes.attachment import attached
-from tests.processes.portal import Portal
+from tests.processes.portal import LEAN, Portal
 from tests.processes.receivers import MailServer
 from tests.processes.running import wait_until
 
@@ -29,7 +29,7 @@ def mail():
 
 @pytest.fixture
 def portal(mail, tmp_path, django_db_blocker):
-    with django_db_blocker.unblock(), Portal(tmp_path, MAIL_URL=mail.url, WEB_PROCESSES=1) as portal:
+    with django_db_blocker.unblock(), Portal(tmp_path, MAIL_URL=mail.url, **LEAN) as portal:
         portal.run("migrate")
         portal.start(*WORKERS)
         portal.serve("serve", "--only=web")

@@ -12,7 +12,7 @@ from portal.workloads.services import create_workload
 from tests import world
 from tests.faults.production import all_jobs_done, at_once
 from tests.processes.attachment import attached
-from tests.processes.portal import Portal
+from tests.processes.portal import LEAN, Portal
 from tests.processes.running import wait_until
 
 
@@ -39,7 +39,7 @@ def test_a_backup_taken_under_load_restores_to_an_empty_machine(portal, version,
     at_once(keep_uploading, back_up)
     all_jobs_done()
 
-    with Portal(tmp_path / "new", JOB_LEASE_SECONDS=5) as new:
+    with Portal(tmp_path / "new", JOB_LEASE_SECONDS=5, **LEAN) as new:
         new.run("restore", tmp_path / "backup.zip")
         new.serve()
         with attached(new):
@@ -56,7 +56,7 @@ def every_row():
 
 def test_an_embedded_portal_moves_to_postgresql_and_s3_row_for_row(postgres, s3, tmp_path, django_db_blocker):
     backup = tmp_path / "backup.zip"
-    with django_db_blocker.unblock(), Portal(tmp_path / "old") as old:
+    with django_db_blocker.unblock(), Portal(tmp_path / "old", **LEAN) as old:
         server = old.serve()
         with attached(old):
             team = apps.get_model("accounts.Team").objects.create(slug="support", name="Поддержка 支援")
@@ -70,7 +70,7 @@ def test_an_embedded_portal_moves_to_postgresql_and_s3_row_for_row(postgres, s3,
         assert "already exists" in old.run("backup", backup, expect=2).stderr
         assert "never overwrites" in old.run("restore", backup, expect=2).stderr
 
-    new = Portal(tmp_path / "new", DATABASE_URL=postgres.new_database(), **s3.new_bucket())
+    new = Portal(tmp_path / "new", DATABASE_URL=postgres.new_database(), **s3.new_bucket(), **LEAN)
     with django_db_blocker.unblock(), new:
         damaged = bytearray(backup.read_bytes())
         with ZipFile(backup) as archive:

@@ -13,7 +13,7 @@ from portal.workloads.services import create_workload
 from tests import world
 from tests.faults.production import all_jobs_done
 from tests.processes.attachment import attached
-from tests.processes.portal import Portal
+from tests.processes.portal import LEAN, Portal
 from tests.processes.running import is_alive, listens, wait_until
 
 
@@ -27,7 +27,7 @@ def migrated(tmp_path_factory):
 @pytest.fixture
 def portal(migrated, tmp_path, django_db_blocker):
     shutil.copytree(migrated, tmp_path / "data")
-    with django_db_blocker.unblock(), Portal(tmp_path, JOB_LEASE_SECONDS=5) as portal:
+    with django_db_blocker.unblock(), Portal(tmp_path, JOB_LEASE_SECONDS=5, **LEAN) as portal:
         yield portal
 
 

@@ -12,6 +12,7 @@ from tests.processes.clock import Clock
 from tests.processes.running import PATIENCE_SECONDS, Process, free_port
 
 ROOT = Path(__file__).resolve().parents[2]
+LEAN = {"WEB_PROCESSES": 1, "WORKER_PROCESSES": 1}  # Each process takes seconds to import what it needs.
 
 
 class Portal:
