@@ -1,7 +1,7 @@
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: install install-dev demo test test-postgresql lint
+.PHONY: install install-dev demo test test-deployment lint
 
 install: .venv/installed
 	@scripts/system-packages run
@@ -15,11 +15,14 @@ demo: install
 # Three processes on two cores, since many tests wait for a server. The slow files are early, and stay so.
 PYTEST := $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
-test: install-dev
-	$(PYTEST)
+DEPLOYMENT := $(addprefix tests/faults/test_,backup.py compose.py embedded.py installing.py)
 
-# `make test` runs the portal's own tests on SQLite, and its faults on PostgreSQL.
-test-postgresql: install-dev
+test: install-dev
+	$(PYTEST) $(addprefix --ignore=,$(DEPLOYMENT))
+
+# What would take `make test` past ten minutes: whole deployments, and the portal's tests again on PostgreSQL.
+test-deployment: install-dev
+	$(PYTEST) $(DEPLOYMENT)
 	TEST_DATABASE=postgresql $(PYTEST) tests/portal
 
 lint: .venv/installed-dev
