@@ -15,12 +15,12 @@ demo: install
 # Three processes on two cores, since many tests wait for a server. The slow files are early, and stay so.
 PYTEST := $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
-DEPLOYMENT := $(addprefix tests/faults/test_,backup.py compose.py embedded.py installing.py)
+DEPLOYMENT := $(addprefix tests/faults/test_,backup.py compose.py embedded.py installing.py) tests/portal/access
 
 test: install-dev
 	$(PYTEST) $(addprefix --ignore=,$(DEPLOYMENT))
 
-# What would take `make test` past ten minutes: whole deployments, and the portal's tests again on PostgreSQL.
+# What would take `make test` past ten minutes: whole deployments, every route, and the portal again on PostgreSQL.
 test-deployment: install-dev
 	$(PYTEST) $(DEPLOYMENT)
 	TEST_DATABASE=postgresql $(PYTEST) tests/portal
