@@ -17,7 +17,7 @@ from portal.jobs.models import Job
 from portal.jobs.queue import enqueue
 from portal.refusals import Refused
 from portal.reviews.models import Approval, Decision
-from portal.reviews.standing import undercutting_gates
+from portal.reviews.standing import undercutting_gates, unrevoked_approval
 from portal.trail import chain
 from portal.workloads.evaluation import evaluate_under
 from portal.workloads.models import Version, Workload
@@ -94,7 +94,7 @@ def _preview_version(revision: Revision, version: Version) -> None:
         return evaluate_under(evidence, assumptions, timezone.localdate(now))
 
     case, suspends = under_proposal(version), False
-    approval = Approval.objects.current().filter(workload=workload, revoked_at=None).first()
+    approval = unrevoked_approval(workload)
     if approval and approval.decision != Decision.STOP:
         cases = (
             [case] if approval.version.evidence_id == version.evidence_id else [case, under_proposal(approval.version)]

@@ -14,7 +14,7 @@ from assurance.assumptions import Assumptions, Attestation, Attestations, Baseli
 from assurance.attestation import attestation_of, shortfalls
 from portal.accounts.access import require_role
 from portal.accounts.models import User
-from portal.assumptions.access import PROPOSING_ROLES
+from portal.assumptions.access import require_proposer
 from portal.assumptions.models import Revision
 from portal.assumptions.resolution import resolve
 from portal.assumptions.services import propose
@@ -32,7 +32,7 @@ def as_baseline(run: Version) -> Baseline:
 
 def propose_baseline(run: Version, user: User, workload: Workload) -> Revision:
     require_role(user, run.workload.team_id)
-    require_role(user, workload.team_id, *PROPOSING_ROLES)
+    require_proposer(user, workload.team_id)
     if workload == run.workload:
         raise Invalid("own_baseline", "A run cannot be the alternative to itself. Choose another workload.", "workload")
     source = f"Measured from version {run.number} of {run.workload}, evidence digest {run.evidence_digest}."
@@ -59,7 +59,7 @@ def measure(
     label_column: str = "",
     reference_column: str = "",
 ) -> Measurement:
-    require_role(user, workload.team_id, *PROPOSING_ROLES)
+    require_proposer(user, workload.team_id)
     if (labels.size or 0) > MAX_LABELS_MB * 2**20:
         advice = "Keep only the two label columns, or use `countersign attest`."
         raise Invalid("too_large", f"The table is over {MAX_LABELS_MB} MB. {advice}", field="labels")
@@ -73,7 +73,7 @@ def measure(
 
 def propose_attestation(workload: Workload, user: User, measured: Measurement) -> Revision:
     """The workload's other instruments keep their attestations."""
-    require_role(user, workload.team_id, *PROPOSING_ROLES)
+    require_proposer(user, workload.team_id)
     latest, name = workload.latest_version, measured.labels.name or "labels.csv"
     held = resolve(workload, latest.case.assumptions if latest else Assumptions()).attestations
     document = Attestations({**(held.root if held else {}), measured.instrument: measured.attestation})

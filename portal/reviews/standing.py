@@ -23,7 +23,7 @@ REVOKING_ROLES = (Role.RISK, Role.CHAIR)
 def grant_approval(review: Review) -> Approval:
     """The caller holds the trail's lock."""
     version, now = review.version, timezone.now()
-    previous = _current(version.workload)
+    previous = unrevoked_approval(version.workload)
     Approval.objects.current().filter(workload=version.workload).update(replaced_at=now)
     approval = Approval.objects.create(
         workload=version.workload,
@@ -47,7 +47,7 @@ def models_used(case: Case) -> list[str]:
 
 def check_later_version(version: Version) -> None:
     """Suspend the workload's approval if this version undercuts it. The caller holds the trail's lock."""
-    approval = _current(version.workload)
+    approval = unrevoked_approval(version.workload)
     if approval is None or approval.decision == Decision.STOP:
         return
     _check_gates(approval, version.case, str(version))
@@ -60,7 +60,7 @@ def check_later_version(version: Version) -> None:
 def check_own_evidence(approval: Approval, case: Case) -> None:
     """`case` is the approved evidence under newly approved assumptions."""
     chain.lock()
-    if approval == _current(approval.workload):
+    if approval == unrevoked_approval(approval.workload):
         _check_gates(approval, case, f"Under the assumptions now approved, {str(approval.version).lower()}")
 
 
@@ -119,13 +119,13 @@ def revoke(workload: Workload, user: User, reason: str) -> None:
     _record("approval.revoked", approval, user, reason=reason)
 
 
-def _current(workload: Workload) -> Approval | None:
+def unrevoked_approval(workload: Workload) -> Approval | None:
     return Approval.objects.current().filter(workload=workload, revoked_at=None).first()
 
 
 def _lock_current(workload: Workload) -> Approval:
     chain.lock()
-    if approval := _current(workload):
+    if approval := unrevoked_approval(workload):
         return approval
     raise Refused("no_approval", f"{workload} has no approval to act on.")
 

@@ -15,8 +15,7 @@ from assurance.errors import Refusal
 from portal.assumptions.resolution import is_current, resolve
 from portal.files.models import Blob
 from portal.files.store import copy_to, local_path, store_path
-from portal.reviews.models import Approval
-from portal.reviews.standing import check_own_evidence
+from portal.reviews.standing import check_own_evidence, unrevoked_approval
 from portal.workloads import versions
 from portal.workloads.models import Upload, Version, Workload
 from portal.workloads.versions import Evaluation
@@ -47,7 +46,7 @@ def reevaluate(workload: Workload, as_of: date) -> None:
     """Bring the latest evidence, and the approved evidence, under the assumptions now in force."""
     while (latest := workload.versions.first()) and not is_current(workload, latest.case.assumptions):
         versions.publish_again(latest, _evaluate(workload, load_evidence(latest), latest.evidence, as_of))
-    approval = Approval.objects.current().filter(workload=workload, revoked_at=None).first()
+    approval = unrevoked_approval(workload)
     if approval and latest and approval.version.evidence_id != latest.evidence_id:
         signed_under = approval.version.case.assumptions
         if not is_current(workload, signed_under):

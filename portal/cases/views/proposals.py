@@ -7,9 +7,8 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from assurance.errors import Refusal
 from assurance.presentation.agreement import agreement
-from portal.accounts.access import require_role
 from portal.accounts.models import Team
-from portal.assumptions.access import PROPOSING_ROLES
+from portal.assumptions.access import PROPOSING_ROLES, require_proposer
 from portal.cases import services
 from portal.cases.forms import AttestForm, BaselineForm
 from portal.pages import SignedInRequest, posted, refusals_on
@@ -40,7 +39,7 @@ def baseline_page(request: SignedInRequest, slug: str, number: int) -> HttpRespo
 def attest_page(request: SignedInRequest, slug: str) -> HttpResponse:
     """htmx swaps only the result, so that the chosen file is still there to propose."""
     workload, is_htmx = get_workload(request.user, slug), "HX-Request" in request.headers
-    require_role(request.user, workload.team_id, *PROPOSING_ROLES)
+    require_proposer(request.user, workload.team_id)
     instrument = workload.latest_version.case.manifest.label_source if workload.latest_version else None
     form = AttestForm(posted(request), request.FILES or None, initial={"instrument": instrument})
     context: dict[str, Any] = {"workload": workload, "form": form}
